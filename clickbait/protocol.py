@@ -1,0 +1,208 @@
+"""The link between an aircraft and the station: one MessagePack message per binary websocket frame.
+
+The aircraft dials `LINK_PATH` with `Authorization: Bearer`, says `Hello` and is answered `Welcome`. Then:
+
+- An `Order` is stored by the station first, and sent again on every connection until its `Handled` arrives.
+  The aircraft journals each one before it answers, and handles an id once.
+- A `Report` is journalled by the aircraft first, and sent again until `Stored` covers its number.
+  The station stores each one before it answers, and storing one twice changes nothing.
+- Everything else may be lost.
+"""
+
+from typing import List, Optional, Tuple, Union
+
+import msgspec
+
+from clickbait.errors import ClickbaitError
+from clickbait.records import Contact, Location, Pose, Result, Tag, TargetStatus
+
+VERSION = 1
+LINK_PATH = "/link"
+MAX_MESSAGE_BYTES = 128 * 2**20  # a `gap` target is a whole network
+
+
+class Message(msgspec.Struct, frozen=True, tag=True, tag_field="type"):
+    pass
+
+
+class FrameInfo(msgspec.Struct, frozen=True):
+    frame_id: str  # opaque and never reused
+    flight_id: str  # one run of the daemon
+    frame: int  # index in the source
+    captured_at: float  # on the aircraft's clock
+    width: int  # of the source frame, whatever the size of the JPEG
+    height: int
+    pose: Optional[Pose] = None
+
+
+class Picture(msgspec.Struct, frozen=True):
+    info: FrameInfo
+    jpeg: bytes
+
+
+# Orders, from the station.
+
+
+class Teach(Message, frozen=True):
+    id: str  # the tag's own
+    tag: Tag
+    picture: Optional[Picture] = None  # the station's best copy, sent after `NeedPicture`
+
+
+class Undo(Message, frozen=True):
+    id: str
+    tag_id: str
+
+
+class RenameTarget(Message, frozen=True):
+    id: str
+    target_id: str
+    name: str
+
+
+class DeleteTarget(Message, frozen=True):
+    id: str
+    target_id: str
+
+
+class SaveTarget(Message, frozen=True):
+    """Answered with the target file in `Handled.target_file`."""
+
+    id: str
+    target_id: str
+
+
+class LoadTargets(Message, frozen=True):
+    id: str
+    target_file: bytes
+
+
+class SetSensitivity(Message, frozen=True):
+    id: str
+    sensitivity: float  # 0 to 1
+
+
+Order = Union[Teach, Undo, RenameTarget, DeleteTarget, SaveTarget, LoadTargets, SetSensitivity]
+
+
+# The station's other messages.
+
+
+class Welcome(Message, frozen=True):
+    version: int
+
+
+class Refused(Message, frozen=True):
+    """Why the station is about to close the link."""
+
+    reason: str
+
+
+class PreviewReceived(Message, frozen=True):
+    """Sent at once, before storing, so that the aircraft can fit previews to the link."""
+
+    frame_id: str
+
+
+class Stored(Message, frozen=True):
+    number: int  # every report up to this one is durable
+
+
+class Hold(Message, frozen=True):
+    """The operator has frozen this frame: keep it for a click, and send it sharp as a `Still`."""
+
+    frame_id: str
+
+
+# Reports, from the aircraft.
+
+
+class Handled(Message, frozen=True):
+    """An order was journalled and dealt with. A tag that was learned comes with its full-size frame."""
+
+    order_id: str
+    error: Optional[str] = None  # why it had no effect
+    target_id: Optional[str] = None
+    picture: Optional[Picture] = None
+    target_file: Optional[bytes] = None
+
+
+class ContactSeen(Message, frozen=True):
+    contact: Contact
+    picture: Optional[Picture] = None  # full size; sent whenever the best picture has changed
+
+
+class Report(Message, frozen=True):
+    number: int  # rises for as long as the vehicle keeps its id
+    event: Union[Handled, ContactSeen]
+
+
+# The aircraft's other messages.
+
+
+class Hello(Message, frozen=True):
+    version: int
+    vehicle_id: str
+    name: str
+    flight_id: str
+    source: str  # for display; holds no credentials
+    learner: str
+    backbone: str
+    device: str
+
+
+class Status(Message, frozen=True):
+    """Sent when an order changes it and at least once a second, with or without video."""
+
+    targets: List[TargetStatus]
+    sensitivity: float
+    undoable_tag_ids: List[str]  # oldest first
+    frames_per_s: float
+    training_events_per_s: float
+    problems: List[str]  # for the operator: no video, a full disk
+
+
+class Preview(Message, frozen=True):
+    info: FrameInfo
+    jpeg: bytes  # scaled to fit the link
+    heat_png: Optional[bytes]  # 8-bit grey, stretched over the whole frame; 128 is the threshold
+    result: Result
+    targets: List[TargetStatus]
+    locations: List[Optional[Location]]  # one for each detection
+    footprint: Optional[List[Tuple[float, float]]]  # latitude and longitude of the view's corners
+    age_s: float  # from capture to arrival as the aircraft estimates it, so no shared clock is needed
+
+
+class Still(Message, frozen=True):
+    picture: Picture
+
+
+class NeedPicture(Message, frozen=True):
+    """The aircraft no longer has this tag's frame. The station sends that `Teach` again, with a picture."""
+
+    order_id: str
+
+
+FromStation = Union[Order, Welcome, Refused, PreviewReceived, Stored, Hold]
+FromAircraft = Union[Hello, Status, Preview, Still, NeedPicture, Report]
+
+encode = msgspec.msgpack.encode
+_from_station = msgspec.msgpack.Decoder(FromStation)
+_from_aircraft = msgspec.msgpack.Decoder(FromAircraft)
+
+
+def decode_from_station(data: Union[bytes, str]) -> FromStation:
+    return _decode(_from_station, data)  # type: ignore[return-value]
+
+
+def decode_from_aircraft(data: Union[bytes, str]) -> FromAircraft:
+    return _decode(_from_aircraft, data)  # type: ignore[return-value]
+
+
+def _decode(decoder: msgspec.msgpack.Decoder, data: Union[bytes, str]) -> Message:
+    if isinstance(data, str):
+        raise ClickbaitError("malformed message: the link carries binary MessagePack, not text")
+    try:
+        return decoder.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise ClickbaitError(f"malformed message: {error}") from error

@@ -1,0 +1,251 @@
+"""One frame in, one result out; one tag in, the model updated. No I/O and no clock.
+
+The daemon, `teach`, `scan` and `replay` all drive this class, so a replay measures the code that flies.
+It is not thread-safe: one thread at a time calls it.
+"""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Dict, List, Optional, Sequence
+
+import cv2
+import numpy as np
+
+from clickbait import targetfile
+from clickbait.errors import ClickbaitError
+from clickbait.frames import Frame, Image
+from clickbait.learning import make_learner
+from clickbait.learning.base import Evidence, Sample
+from clickbait.records import (
+    DEFAULT_TARGET_NAME,
+    MAX_TARGETS,
+    Box,
+    Detection,
+    Point,
+    Result,
+    Tag,
+    TargetStatus,
+    check_target_name,
+)
+from clickbait.settings import Settings
+from clickbait.tracking.follower import Follower
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    result: Result
+    heat: Optional[np.ndarray]  # (rows, columns) from 0 to 1, the most of all targets; None before any is known
+
+
+@dataclass
+class _Target:
+    id: str
+    name: str
+    follower: Follower
+    tag_ids: List[str] = field(default_factory=list)
+    training_events: int = 0
+
+
+class Session:
+    """Whatever is refused raises ClickbaitError and changes nothing."""
+
+    def __init__(self, settings: Settings, live: bool = False) -> None:
+        """When `live`, slow trackers run beside the video, so results no longer repeat exactly."""
+        self.settings = settings
+        self.learner = make_learner(settings)
+        self.sensitivity = settings.sensitivity
+        self.training_events = 0
+        self._live = live
+        self._targets: Dict[str, _Target] = {}
+        self._tag_ids: List[str] = []
+        self._new_follower("").check()
+
+    def recognise(self, frame: Frame) -> Outcome:
+        """Search one frame, and change nothing."""
+        return self._outcome(frame, self.learner.recognise(self.learner.look(frame.image), self.sensitivity))
+
+    def step(self, frame: Frame) -> Outcome:
+        """Search the next frame, then follow each target into it and learn from what was followed."""
+        view = self.learner.look(frame.image)
+        outcome = self._outcome(frame, self.learner.recognise(view, self.sensitivity))
+        if frame.damaged:
+            return outcome
+        for target in self._targets.values():
+            sighting = target.follower.advance(frame.image)
+            if sighting is not None:
+                seen = view if sighting.image is frame.image else self.learner.look(sighting.image)
+                self._learn(target, seen, Sample(target.id, sighting.tag_id, "target", sighting.box, tracked=True))
+        return outcome
+
+    def apply(self, tag: Tag, frame: Frame, later: Optional[Sequence[Frame]] = ()) -> str:
+        """Learn a tag on the frame that the operator saw, and return its target's id.
+
+        `later` holds the frames since then, oldest first, through which the tracker catches up.
+        None means that the frame is not part of the present video (a photo, an old frame), so no track starts.
+        """
+        tag.check(frame.width, frame.height)
+        if frame.damaged:
+            raise ClickbaitError("that frame was damaged in transmission, so it was not learned; click a later one")
+        target = self._target_of(tag)
+        view = self.learner.look(frame.image)
+        box = None
+        if tag.x is not None and tag.y is not None:
+            drawn = Box(tag.x, tag.y, tag.w, tag.h) if tag.w and tag.h else None
+            box = drawn or self.learner.extent(view, Point(tag.x, tag.y))
+        self._learn(target, view, Sample(target.id, tag.id, tag.kind, box))
+        self._targets[target.id] = target
+        target.tag_ids.append(tag.id)
+        self._tag_ids.append(tag.id)
+        if later is not None:
+            target.follower.hear(tag, frame.image, box, [each.image for each in later if not each.damaged])
+        return target.id
+
+    def rehearse(self) -> None:
+        """One more training step from the history alone."""
+        self.learner.rehearse()
+
+    def undoable(self) -> List[str]:
+        """The tags that `undo` still reaches, oldest first."""
+        reached = set(self.learner.undoable())
+        return [tag_id for tag_id in self._tag_ids if tag_id in reached]
+
+    def undo(self, tag_id: str) -> None:
+        """Remove a tag and all that was tracked from it."""
+        if tag_id not in self.undoable():
+            raise ClickbaitError("that tag is unknown, already undone, or further back than undo reaches")
+        self.learner.undo(tag_id)
+        self._tag_ids.remove(tag_id)
+        target = next(target for target in self._targets.values() if tag_id in target.tag_ids)
+        target.tag_ids.remove(tag_id)
+        target.follower.disown(tag_id)
+        if not target.tag_ids:
+            self.delete(target.id)
+
+    def targets(self) -> List[TargetStatus]:
+        return [
+            TargetStatus(
+                id=target.id,
+                name=target.name,
+                tracking=target.follower.state,
+                box=target.follower.box,
+                tag_id=target.follower.tag_id,
+                readiness=self.learner.readiness(target.id),
+                clicks=len(target.tag_ids),
+                training_events=target.training_events,
+            )
+            for target in self._targets.values()
+        ]
+
+    def set_sensitivity(self, sensitivity: float) -> None:
+        if not 0 <= sensitivity <= 1:
+            raise ClickbaitError("sensitivity must be from 0 to 1")
+        self.sensitivity = sensitivity
+
+    def rename(self, target_id: str, name: str) -> None:
+        target = self._known(target_id)
+        check_target_name(name)
+        if any(other.name == name for other in self._targets.values() if other is not target):
+            raise ClickbaitError(f"there is already a target named '{name}'")
+        target.name = name
+
+    def delete(self, target_id: str) -> None:
+        target = self._targets.pop(self._known(target_id).id)
+        target.follower.stop()
+        self.learner.drop(target_id)
+        self._tag_ids = [tag_id for tag_id in self._tag_ids if tag_id not in target.tag_ids]
+
+    def interrupt(self) -> None:
+        """The next frame does not follow from the last: the video looped, or the stream came back."""
+        for target in self._targets.values():
+            target.follower.interrupt()
+
+    def export(self, target_ids: Optional[Sequence[str]] = None) -> bytes:
+        """A target file holding these targets, or all of them."""
+        chosen = [self._known(each) for each in (self._targets if target_ids is None else target_ids)]
+        stored = [
+            targetfile.StoredTarget(each.id, each.name, each.tag_ids, each.training_events, self.learner.snapshot(each.id))
+            for each in chosen
+        ]
+        return targetfile.encode(targetfile.TargetFile(self.settings.learner, self.learner.backbone, stored))
+
+    def load(self, data: bytes) -> List[str]:
+        """Add a target file's targets, and return their ids. One that is already here is replaced."""
+        file = targetfile.decode(data)
+        if (file.learner, file.backbone) != (self.settings.learner, self.learner.backbone):
+            raise ClickbaitError(
+                f"the target was taught with {file.learner} on {file.backbone}, "
+                f"but this is {self.settings.learner} on {self.learner.backbone}"
+            )
+        if len({*self._targets, *(stored.id for stored in file.targets)}) > MAX_TARGETS:
+            raise ClickbaitError(f"that would make more than {MAX_TARGETS} targets; delete one first")
+        self._restore_all(file.targets)
+        for stored in file.targets:
+            replaced = self._targets.pop(stored.id, None)
+            if replaced:
+                replaced.follower.stop()
+                self._tag_ids = [tag_id for tag_id in self._tag_ids if tag_id not in replaced.tag_ids]
+            name, follower = self._free_name(stored.name), self._new_follower(stored.id)
+            self._targets[stored.id] = _Target(stored.id, name, follower, stored.tag_ids, stored.training_events)
+            self._tag_ids += stored.tag_ids
+        return [stored.id for stored in file.targets]
+
+    def _restore_all(self, targets: Sequence[targetfile.StoredTarget]) -> None:
+        before = {stored.id: self.learner.snapshot(stored.id) for stored in targets if stored.id in self._targets}
+        try:
+            for stored in targets:
+                self.learner.restore(stored.id, stored.arrays)
+        except ClickbaitError:
+            for stored in targets:
+                self.learner.drop(stored.id)
+            for target_id, arrays in before.items():
+                self.learner.restore(target_id, arrays)
+            raise
+
+    def _free_name(self, wanted: str) -> str:
+        taken = {target.name for target in self._targets.values()}
+        names = (wanted, *(f"{wanted[:60]} {number}" for number in range(2, MAX_TARGETS + 2)))
+        return next(name for name in names if name not in taken)
+
+    def _known(self, target_id: str) -> _Target:
+        if target_id not in self._targets:
+            raise ClickbaitError(f"there is no target with the id '{target_id}'")
+        return self._targets[target_id]
+
+    def _target_of(self, tag: Tag) -> _Target:
+        if tag.target is None and len(self._targets) == 1:
+            return next(iter(self._targets.values()))
+        name = tag.target or DEFAULT_TARGET_NAME
+        known = {**self._targets, **{target.name: target for target in self._targets.values()}}
+        if name in known:
+            return known[name]
+        if len(self._targets) == MAX_TARGETS:
+            raise ClickbaitError(f"'{name}' would be one more than the limit of {MAX_TARGETS} targets")
+        # Derived, not drawn, so that replaying a journal gives the same id.
+        target_id = hashlib.sha256(f"{tag.id} {tag.frame_id} {name}".encode()).hexdigest()[:12]
+        return _Target(target_id, name, self._new_follower(target_id))
+
+    def _new_follower(self, target_id: str) -> Follower:
+        return Follower(self.settings, self.learner, target_id, self._live)
+
+    def _learn(self, target: _Target, view: object, sample: Sample) -> None:
+        if self.learner.learn(view, sample):
+            target.training_events += 1
+            self.training_events += 1
+
+    def _outcome(self, frame: Frame, evidence: Dict[str, Evidence]) -> Outcome:
+        if not evidence:
+            return Outcome(Result(frame.index, False, 0.0, Point(frame.width / 2, frame.height / 2), []), None)
+        detections = [
+            Detection(box.x, box.y, box.w, box.h, score, self._targets[target_id].name, target_id)
+            for target_id, each in evidence.items()
+            for box, score in each.finds
+        ]
+        detections.sort(key=lambda detection: -detection.score)
+        best = max(evidence.values(), key=lambda each: each.score)
+        result = Result(frame.index, bool(detections), best.score, best.peak, detections)
+        return Outcome(result, _hottest([each.heat for each in evidence.values()]))
+
+
+def _hottest(maps: List[Image]) -> np.ndarray:
+    rows, columns = max(heat.shape for heat in maps)
+    return np.max([cv2.resize(heat, (columns, rows)) for heat in maps], axis=0)

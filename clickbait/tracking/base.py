@@ -1,0 +1,22 @@
+"""The contract that every tracker keeps."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Optional
+
+from clickbait.frames import Image
+from clickbait.records import Box
+
+
+class Tracker(ABC):
+    """Follows one target. Repeats exactly for the same seed, and never modifies an image."""
+
+    recovers: ClassVar[bool] = False  # it may find the target again after saying lost
+    slow: ClassVar[bool] = False  # in flight it runs beside the video and skips frames
+
+    @abstractmethod
+    def start(self, image: Image, box: Box) -> None:
+        """Begin, or begin again, from this box."""
+
+    @abstractmethod
+    def update(self, image: Image) -> Optional[Box]:
+        """The target's box in the next frame, or None when it is lost."""
