@@ -1,0 +1,1 @@
+"""Sources of video: files, folders of images, streams and cameras."""

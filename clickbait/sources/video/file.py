@@ -1,0 +1,160 @@
+"""A video file."""
+
+import os
+import struct
+from contextlib import suppress
+from datetime import datetime
+from itertools import dropwhile, islice
+from pathlib import Path
+from typing import Any, Iterator, Optional, Tuple
+
+import av
+
+from clickbait.errors import ClickbaitError
+from clickbait.frames import Frame
+from clickbait.sources.base import MAX_VIDEO_PIXELS, Frames, Source, check_size
+from clickbait.sources.video.pictures import DECODER_OPTIONS, Converter
+
+_MAX_DECODER_THREADS = 4  # each holds frames of its own
+_MAX_REORDERED_FRAMES = 32
+_END_SLACK_S = 0.5
+_TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would draw a text file as a video
+_UNINDEXED_FORMATS = ("mpegts", "mpeg", "h264", "hevc")  # made to be joined and left anywhere, so they declare no end
+
+
+class FileSource(Source):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.name)
+        self.path = self._file = path
+        _check_mp4_is_whole(path)
+        with self._open() as container:
+            stream = container.streams.video[0]
+            check_size(path, stream.codec_context.width, stream.codec_context.height, MAX_VIDEO_PIXELS)
+            self.frames_per_s = float(stream.average_rate or stream.guessed_rate or 25)
+            estimate = round((container.duration or 0) / av.time_base * self.frames_per_s)
+            self.frame_count = stream.frames or estimate or None
+            with suppress(KeyError, ValueError):
+                stamp = container.metadata["creation_time"].replace("Z", "+00:00")
+                self.started_at = datetime.fromisoformat(stamp).timestamp()
+
+    def frames(self, start: int = 0, stop: Optional[int] = None) -> Frames:
+        period_s = 1 / (self.frames_per_s or 25)
+        index, keyframe_pts, origin_s = self._keyframe_before(start)
+        time_s, damaged = -period_s, False
+        with self._open() as container:
+            convert = Converter(container.streams.video[0])
+            for picture in self._pictures(container, keyframe_pts):
+                if self._closed.is_set():
+                    return
+                stamp_s = None if picture.pts is None else picture.time
+                if stamp_s is not None and (origin_s is None or stamp_s - origin_s <= time_s):
+                    origin_s = stamp_s - time_s - period_s  # the first frame, or a clock that went back
+                time_s = time_s + period_s if stamp_s is None or origin_s is None else stamp_s - origin_s
+                damaged = picture.is_corrupt or (damaged and not picture.key_frame)
+                if index >= start:
+                    yield Frame(index, convert(picture), round(time_s, 6) + 0.0, damaged=damaged)
+                index += 1
+                if stop is not None and index >= stop:
+                    return
+
+    def _open(self) -> Any:
+        try:
+            # "file:" keeps a colon in the name from being read as a protocol, and a playlist off the network.
+            container = av.open(
+                f"file:{self._file}", container_options={"protocol_whitelist": "file"}, metadata_errors="replace"
+            )
+        except OSError as error:
+            raise ClickbaitError(f"{self.path}: {error.strerror}") from error
+        except av.FFmpegError as error:
+            raise ClickbaitError(f"{self.path} is truncated, damaged or not a video") from error
+        decoder = container.streams.video[0].codec_context if container.streams.video else None
+        if decoder is None or decoder.name in _TEXT_CODECS:
+            container.close()
+            raise ClickbaitError(f"{self.path} holds no video that can be decoded")
+        decoder.options = dict(DECODER_OPTIONS)
+        decoder.thread_type = "AUTO"
+        decoder.thread_count = min(_MAX_DECODER_THREADS, os.cpu_count() or 1)
+        return container
+
+    def _keyframe_before(self, start: int) -> Tuple[int, Optional[int], Optional[float]]:
+        """Where decoding can begin: the keyframe's index and timestamp, and the time of frame 0.
+
+        Counting packets is exact on a variable-rate file, where seeking by time is not.
+        """
+        beginning = (0, None, None)
+        if start <= _MAX_REORDERED_FRAMES:
+            return beginning
+        with self._open() as container, suppress(av.FFmpegError):
+            if not container.format.name.startswith(("mov", "matroska")):
+                return beginning  # elsewhere a packet need not be one frame
+            stream = container.streams.video[0]
+            packets = islice((each for each in container.demux(stream) if each.size), start + _MAX_REORDERED_FRAMES)
+            stamps = [(each.pts, each.is_keyframe) for each in packets]
+            times = {pts for pts, _ in stamps}
+            # Frames that are stored but never shown, as after a cut, would spoil the count.
+            if not stamps or None in times or len(times) < len(stamps) or stamps[0] != (min(times), True):
+                return beginning
+            if stamps[0][0] != stream.start_time:
+                return beginning
+            shown = sorted(stamps)[: start + 1]
+            index = max(index for index, (_, is_keyframe) in enumerate(shown) if is_keyframe)
+            return index, shown[index][0], float(shown[0][0] * stream.time_base)
+        return beginning
+
+    def _pictures(self, container: Any, keyframe_pts: Optional[int]) -> Iterator[av.VideoFrame]:
+        packets = self._packets(container)
+        if keyframe_pts is not None:
+            packets = dropwhile(lambda packet: packet.pts != keyframe_pts, packets)
+        reached_s = 0.0
+        try:
+            for packet in packets:
+                try:
+                    pictures = packet.decode()
+                except av.InvalidDataError:
+                    if container.format.name not in _UNINDEXED_FORMATS:
+                        raise
+                    continue
+                for picture in pictures:
+                    reached_s = picture.time or reached_s
+                    if keyframe_pts is None or picture.pts >= keyframe_pts:
+                        yield picture
+        except av.FFmpegError as error:
+            raise ClickbaitError(f"{self.path} is damaged or truncated after {reached_s:.1f} s") from error
+
+    def _packets(self, container: Any) -> Iterator[Any]:
+        """The video's packets, and an error if the file ends before it says that it does."""
+        video = container.streams.video[0]
+        reached_s = 0.0
+        for packet in container.demux(video, *container.streams.audio):
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if stamp is not None:
+                reached_s = max(reached_s, float((stamp + (packet.duration or 0)) * packet.time_base))
+            if packet.stream is video:
+                yield packet
+        declared_s = _declared_s(container)
+        if reached_s < declared_s - max(_END_SLACK_S, 2 / (self.frames_per_s or 25)):
+            raise ClickbaitError(f"{self.path} is truncated: it ends after {reached_s:.1f} of its {declared_s:.1f} s")
+
+
+def _declared_s(container: Any) -> float:
+    video = container.streams.video[0]
+    if container.format.name == "avi":
+        return float(video.frames * video.time_base)  # FFmpeg scales a short AVI's duration to fit
+    if container.format.name.startswith(("matroska", "flv")):
+        return (container.duration or 0) / av.time_base
+    return 0.0
+
+
+def _check_mp4_is_whole(path: Path) -> None:
+    """An MP4 or MOV file is a row of boxes that state their sizes, so a cut shows before anything is decoded."""
+    file_bytes, offset = path.stat().st_size, 0
+    with path.open("rb") as file:
+        while offset + 16 <= file_bytes:
+            file.seek(offset)
+            size, kind, long_size = struct.unpack(">I4sQ", file.read(16))
+            size = long_size if size == 1 else size
+            if size < 8 or (offset == 0 and kind != b"ftyp"):
+                return
+            offset += size
+            if offset > file_bytes and kind in (b"mdat", b"moov", b"moof"):
+                raise ClickbaitError(f"{path} is truncated: it has {file_bytes} of at least {offset} bytes")
