@@ -58,7 +58,7 @@ class Session:
         self._live = live
         self._targets: Dict[str, _Target] = {}
         self._tag_ids: List[str] = []
-        self._new_follower("").check()
+        self._new_follower("")  # a tracker that cannot start is refused now, not at the first click
 
     def recognise(self, frame: Frame) -> Outcome:
         """Search one frame, and change nothing."""
@@ -163,7 +163,9 @@ class Session:
         """A target file holding these targets, or all of them."""
         chosen = [self._known(each) for each in (self._targets if target_ids is None else target_ids)]
         stored = [
-            targetfile.StoredTarget(each.id, each.name, each.tag_ids, each.training_events, self.learner.snapshot(each.id))
+            targetfile.StoredTarget(
+                each.id, each.name, each.tag_ids, each.training_events, self.learner.snapshot(each.id)
+            )
             for each in chosen
         ]
         return targetfile.encode(targetfile.TargetFile(self.settings.learner, self.learner.backbone, stored))

@@ -1,0 +1,71 @@
+"""Runs one target's tracker between clicks: the state diagram of the paper's Figure 4."""
+
+from dataclasses import dataclass
+from typing import Optional, Sequence
+
+from clickbait.frames import Image
+from clickbait.learning.base import Learner
+from clickbait.records import Box, Tag, TrackState
+from clickbait.settings import Settings
+from clickbait.tracking import make_tracker
+from clickbait.tracking.background import BackgroundTracker
+from clickbait.tracking.base import Tracker
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    image: Image  # not always the newest, because a slow tracker runs behind
+    box: Box
+    tag_id: str
+
+
+class Follower:
+    def __init__(self, settings: Settings, learner: Learner, target_id: str, live: bool) -> None:
+        name = settings.tracker or learner.default_tracker
+        self._tracker: Optional[Tracker] = None if name == "none" else make_tracker(name, settings)
+        slow = live and self._tracker is not None and self._tracker.slow
+        self._background = BackgroundTracker(self._tracker) if self._tracker and slow else None
+        self._shape: tuple = ()
+        self.tag_id: Optional[str] = None  # the click that the track descends from; None when there is no track
+        self.box: Optional[Box] = None
+
+    @property
+    def state(self) -> TrackState:
+        return "wants_click" if self.tag_id is None else "lost" if self.box is None else "following"
+
+    def hear(self, tag: Tag, image: Image, box: Optional[Box], later: Sequence[Image]) -> None:
+        """A click on the target starts a track. A tag that denies what is being followed ends it."""
+        if self._tracker is None:
+            return
+        if tag.kind == "target" and box is not None:
+            self.tag_id, self.box, self._shape = tag.id, box, image.shape
+            (self._background or self._tracker).start(image, box)
+            for each in later:
+                self.advance(each)
+        elif tag.kind == "absent" or (box is not None and self.box is not None and self.box.overlap(box) > 0):
+            self.stop()
+
+    def advance(self, image: Image) -> Optional[Sighting]:
+        if image.shape != self._shape:
+            self.interrupt()
+        if self._tracker is None or self.tag_id is None:
+            return None
+        finished = self._background.offer(image) if self._background else (image, self._tracker.update(image))
+        if finished is None:
+            return None
+        seen, self.box = finished
+        if self.box is not None:
+            return Sighting(seen, self.box, self.tag_id)
+        if not self._tracker.recovers:
+            self.stop()
+        return None
+
+    def disown(self, tag_id: str) -> None:
+        if tag_id == self.tag_id:
+            self.stop()
+
+    def interrupt(self) -> None:
+        self.stop()
+
+    def stop(self) -> None:
+        self.tag_id = self.box = None
