@@ -4,12 +4,15 @@ The aircraft dials `LINK_PATH` with `Authorization: Bearer`, says `Hello` and is
 
 - An `Order` is stored by the station first, and sent again on every connection until its `Handled` arrives.
   The aircraft journals each one before it answers, and handles an id once.
-- A `Report` is journalled by the aircraft first, and sent again until `Stored` covers its number.
-  The station stores each one before it answers, and storing one twice changes nothing.
+- A `Report` is journalled by the aircraft first, and sent again on every connection until its `Stored` arrives.
+  The station stores each one before it answers, and storing one twice changes nothing. Answers to orders overtake
+  contacts, so numbers arrive in any order.
 - Everything else may be lost.
+
+A large message travels as `Piece`s, so that previews and clicks can pass between them on a slow link.
 """
 
-from typing import List, Optional, Tuple, Union
+from typing import Dict, Iterator, List, Optional, Tuple, Union
 
 import msgspec
 
@@ -19,6 +22,7 @@ from clickbait.records import Contact, Location, Pose, Result, Tag, TargetStatus
 VERSION = 1
 LINK_PATH = "/link"
 MAX_MESSAGE_BYTES = 128 * 2**20  # a `gap` target is a whole network
+LANES = 4  # messages that may be in pieces at once
 
 
 class Message(msgspec.Struct, frozen=True, tag=True, tag_field="type"):
@@ -33,11 +37,27 @@ class FrameInfo(msgspec.Struct, frozen=True):
     width: int  # of the source frame, whatever the size of the JPEG
     height: int
     pose: Optional[Pose] = None
+    damaged: bool = False  # packets were lost, so it is never learned from
 
 
 class Picture(msgspec.Struct, frozen=True):
     info: FrameInfo
     jpeg: bytes
+
+
+# In both directions.
+
+
+class Piece(Message, frozen=True):
+    """The next part of the encoded message on this lane. Answered at once with `PieceReceived`."""
+
+    lane: int
+    data: bytes
+    last: bool
+
+
+class PieceReceived(Message, frozen=True):
+    """One for each `Piece`, in order."""
 
 
 # Orders, from the station.
@@ -90,6 +110,7 @@ Order = Union[Teach, Undo, RenameTarget, DeleteTarget, SaveTarget, LoadTargets, 
 
 class Welcome(Message, frozen=True):
     version: int
+    station_time: Optional[float] = None  # Unix seconds, for the pre-flight check of the aircraft's clock
 
 
 class Refused(Message, frozen=True):
@@ -105,7 +126,7 @@ class PreviewReceived(Message, frozen=True):
 
 
 class Stored(Message, frozen=True):
-    number: int  # every report up to this one is durable
+    number: int  # this report, and no other, is durable
 
 
 class Hold(Message, frozen=True):
@@ -133,7 +154,7 @@ class ContactSeen(Message, frozen=True):
 
 
 class Report(Message, frozen=True):
-    number: int  # rises for as long as the vehicle keeps its id
+    number: int  # never reused by a vehicle; 0 is a contact that a full disk kept out of the journal
     event: Union[Handled, ContactSeen]
 
 
@@ -149,6 +170,12 @@ class Hello(Message, frozen=True):
     learner: str
     backbone: str
     device: str
+
+
+class Probe(Message, frozen=True):
+    """Said in place of `Hello` to test the link. The station answers `Welcome`, records nothing and hangs up."""
+
+    version: int
 
 
 class Status(Message, frozen=True):
@@ -178,13 +205,16 @@ class Still(Message, frozen=True):
 
 
 class NeedPicture(Message, frozen=True):
-    """The aircraft no longer has this tag's frame. The station sends that `Teach` again, with a picture."""
+    """The aircraft no longer has this tag's frame. The station sends that `Teach` again, with a picture.
+
+    If it has none either, it sends the `Teach` as it was, and the aircraft answers with an error.
+    """
 
     order_id: str
 
 
-FromStation = Union[Order, Welcome, Refused, PreviewReceived, Stored, Hold]
-FromAircraft = Union[Hello, Status, Preview, Still, NeedPicture, Report]
+FromStation = Union[Order, Welcome, Refused, PreviewReceived, Stored, Hold, Piece, PieceReceived]
+FromAircraft = Union[Hello, Probe, Status, Preview, Still, NeedPicture, Report, Piece, PieceReceived]
 
 encode = msgspec.msgpack.encode
 _from_station = msgspec.msgpack.Decoder(FromStation)
@@ -206,3 +236,25 @@ def _decode(decoder: msgspec.msgpack.Decoder, data: Union[bytes, str]) -> Messag
         return decoder.decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise ClickbaitError(f"malformed message: {error}") from error
+
+
+def split(encoded: bytes, lane: int = 0, piece_bytes: int = 32 * 2**10) -> Iterator[Piece]:
+    for start in range(0, len(encoded), piece_bytes):
+        yield Piece(lane, encoded[start : start + piece_bytes], start + piece_bytes >= len(encoded))
+
+
+class Assembler:
+    """Joins the pieces that arrive on one connection."""
+
+    def __init__(self) -> None:
+        self._lanes: Dict[int, bytearray] = {}
+
+    def add(self, piece: Piece) -> Optional[bytes]:
+        """The encoded message, once it is whole."""
+        if not 0 <= piece.lane < LANES:
+            raise ClickbaitError(f"malformed message: there is no lane {piece.lane}")
+        so_far = self._lanes.setdefault(piece.lane, bytearray())
+        if len(so_far) + len(piece.data) > MAX_MESSAGE_BYTES:
+            raise ClickbaitError(f"oversized message: the limit is {MAX_MESSAGE_BYTES // 2**20} MiB")
+        so_far += piece.data
+        return bytes(self._lanes.pop(piece.lane)) if piece.last else None
