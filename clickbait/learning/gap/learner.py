@@ -118,9 +118,7 @@ class GapLearner(Learner[GapView]):
         self._models.pop(target_id, None)
 
     def _new_model(self) -> TargetModel:
-        network = copy.deepcopy(self._untrained)
-        network.to(self._torch_device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        return TargetModel(network, self._settings)
+        return TargetModel(copy.deepcopy(self._untrained).to(self._torch_device), self._settings)
 
     def _train(self, todo: Round, view: Optional[GapView] = None) -> None:
         model = self._models.get(todo.target_id)

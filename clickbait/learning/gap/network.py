@@ -23,7 +23,7 @@ class GapNetwork(nn.Module):
 
     def __init__(self, card: Card, backbone: nn.Module, seed: int) -> None:
         super().__init__()
-        self.backbone = backbone
+        self.backbone = backbone.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.convolution = nn.utils.skip_init(nn.Conv2d, card.taps[-1].channels, _CHANNELS, 3, padding=1)
         self.classifier = nn.utils.skip_init(nn.Linear, _CHANNELS, 2)
         self._mean = 255 * np.array(card.mean, np.float32)
@@ -40,7 +40,9 @@ class GapNetwork(nn.Module):
         """The class activation maps, bias included: (images, rows, columns, 2), absent then present."""
         rgb = (np.stack(images)[..., ::-1] - self._mean) / self._std
         pixels = torch.from_numpy(np.ascontiguousarray(rgb)).to(self.classifier.weight.device).permute(0, 3, 1, 2)
-        features = nn.functional.leaky_relu(self.convolution(self.backbone(pixels)[-1]), _LEAK, inplace=True)
+        # The backbone is faster with channels last, but there the big convolution's gradient costs an extra copy.
+        cells = self.backbone(pixels)[-1].contiguous()
+        features = nn.functional.leaky_relu(self.convolution(cells), _LEAK, inplace=True)
         return self.classifier(features.permute(0, 2, 3, 1))
 
 
