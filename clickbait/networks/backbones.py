@@ -52,6 +52,22 @@ def describe_device(device: torch.device) -> str:
     return f"PyTorch on {torch.cuda.get_device_name(device) if device.type == 'cuda' else 'the CPU'}"
 
 
+def read_state_dict(path: Path, trusted: bool = False) -> Dict[str, torch.Tensor]:
+    """Never runs pickled code. `trusted` says that the file's checksum is known, so that an old PyTorch may read it."""
+    try:
+        if path.suffix.lower() == ".safetensors":
+            from safetensors.torch import load_file
+
+            return load_file(str(path))
+        if torch.__version__ >= _FIRST_SAFE_TORCH:  # type: ignore[operator]
+            return dict(torch.load(path, map_location="cpu", weights_only=True))
+        if trusted:
+            return torch.load(path, map_location="cpu")
+    except Exception as error:  # each reader has its own errors, and their messages run to paragraphs
+        raise ClickbaitError(f"{path} is damaged, or is not a .safetensors file or a plain state dict") from error
+    raise ClickbaitError(f"PyTorch {torch.__version__} cannot read {path} without running its code; use .safetensors")
+
+
 def _build(card: Card) -> nn.Module:
     if card.library == "timm":
         import timm
@@ -63,7 +79,10 @@ def _build(card: Card) -> nn.Module:
 
 
 def _fill(card: Card, whole: nn.Module, path: Path) -> None:
-    tensors = _read_tensors(card, path)
+    authentic = is_authentic(card, path)
+    if path == cached_path(card) and not authentic:
+        raise ClickbaitError(f"{path} is damaged; run `clickbait models fetch {card.name}`")
+    tensors = read_state_dict(path, trusted=authentic)
     kept = tuple(f"{layer}." for layer in card.layers)
     for name, parameter in whole.state_dict().items():
         if not name.startswith(kept) or not parameter.is_floating_point():
@@ -73,21 +92,3 @@ def _fill(card: Card, whole: nn.Module, path: Path) -> None:
             raise ClickbaitError(f"{path} does not hold {card.name} weights: {name} is missing or has another shape")
         if not parameter.copy_(tensor.detach()).isfinite().all():
             raise ClickbaitError(f"{path} is damaged: {name} is not finite")
-
-
-def _read_tensors(card: Card, path: Path) -> Dict[str, torch.Tensor]:
-    authentic = is_authentic(card, path)
-    if path == cached_path(card) and not authentic:
-        raise ClickbaitError(f"{path} is damaged; run `clickbait models fetch {card.name}`")
-    try:
-        if path.suffix.lower() == ".safetensors":
-            from safetensors.torch import load_file
-
-            return load_file(str(path))
-        if torch.__version__ >= _FIRST_SAFE_TORCH:  # type: ignore[operator]
-            return dict(torch.load(path, map_location="cpu", weights_only=True))
-        if authentic:
-            return torch.load(path, map_location="cpu")
-    except Exception as error:  # each reader has its own errors, and their messages run to paragraphs
-        raise ClickbaitError(f"{path} is damaged, or is not a .safetensors file or a plain state dict") from error
-    raise ClickbaitError(f"PyTorch {torch.__version__} cannot read {path} without running its code; use .safetensors")

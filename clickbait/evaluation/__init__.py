@@ -1,0 +1,1 @@
+"""Measuring instruments: the paper's experiment, recorded flights, and the tracking benchmark."""

@@ -1,0 +1,105 @@
+"""Plans a study's runs, and carries out those that its folder does not hold yet."""
+
+import hashlib
+from concurrent.futures import BrokenExecutor, Executor, as_completed
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Dict, Iterator, List, Optional, Sequence
+
+import cv2
+import msgspec
+from msgspec.structs import asdict, replace
+
+from clickbait.errors import ClickbaitError
+from clickbait.evaluation.scenario import Scenario
+from clickbait.evaluation.simulation import Method, Run, simulate
+from clickbait.evaluation.strategies import Strategy
+from clickbait.files import write_atomically
+from clickbait.networks.weights import sha256_of
+from clickbait.session import Session
+from clickbait.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    scenario: Scenario
+    strategy: Strategy
+    settings: Settings
+    method: Method
+    file: Path  # where its run is kept; the name changes with whatever could change the run
+
+    def stored_run(self) -> Optional[Run]:
+        try:
+            return msgspec.json.decode(self.file.read_bytes(), type=Run)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None
+
+
+def plan(
+    scenarios: Sequence[Scenario],
+    strategies: Sequence[Strategy],
+    settings: Settings,
+    settings_learner: Optional[str],
+    method: Method,
+    runs: int,
+    folder: Path,
+) -> List[Job]:
+    """With `settings_learner`, the backbone, weights and tracker in `settings` are for that learner alone."""
+    names = [scenario.name for scenario in scenarios]
+    for name in names:
+        if names.count(name) > 1:
+            raise ClickbaitError(f"two scenarios are named {name}; results go by name, so rename one folder")
+    own_choices = replace(settings, backbone=None, weights=None, tracker=None)
+    weights = Path(settings.weights).expanduser() if settings.weights else None
+    weights_checksum = sha256_of(weights) if weights else None
+    jobs = []
+    for scenario in scenarios:
+        for strategy in strategies:
+            base = settings if settings_learner in (None, strategy.learner) else own_choices
+            for seed in range(settings.seed, settings.seed + runs):
+                chosen = strategy.configure(replace(base, seed=seed), len(scenario.train.boxes))
+                facts = [scenario.train.fingerprint, scenario.test.fingerprint, method, *_deciding(chosen)]
+                facts += [chosen.weights and weights_checksum, version("clickbait")]
+                fingerprint = hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:12]
+                file = folder / "runs" / scenario.name / f"{strategy.name}-seed{seed}-{fingerprint}.json"
+                jobs.append(Job(scenario, strategy, chosen, method, file))
+    return jobs
+
+
+def check(jobs: Sequence[Job]) -> None:
+    """Refuse missing weights and unknown names now, and download and export once, not in every worker."""
+    for settings in {(job.settings.learner, job.settings.tracker): job.settings for job in jobs}.values():
+        Session(settings)
+
+
+def carry_out(jobs: Sequence[Job], workers: Executor) -> Iterator[Job]:
+    """Yields each job once its run is stored."""
+    longest_first = sorted(jobs, key=lambda job: -job.strategy.batch_size * len(job.scenario.train.boxes))
+    futures = {workers.submit(_work, job): job for job in longest_first}
+    try:
+        for future in as_completed(futures):
+            write_atomically(futures[future].file, msgspec.json.encode(future.result()))
+            yield futures[future]
+    except BrokenExecutor as error:
+        raise ClickbaitError("a worker died, perhaps for lack of memory; resume with fewer --jobs") from error
+
+
+def _work(job: Job) -> Run:
+    # Sums depend on how they are split over threads, so one thread each makes the figures the same for any --jobs.
+    cv2.setNumThreads(1)
+    if job.strategy.learner == "gap":
+        import torch
+
+        torch.set_num_threads(1)
+    return simulate(job.scenario, job.strategy, job.settings, job.method)
+
+
+def _deciding(settings: Settings) -> List[Any]:
+    """The settings that can change a run. The tables of the station, or of the other learner, cannot."""
+    defaults = asdict(type(settings.tracking)())
+    tracking: Dict[str, Any] = {
+        key: value for key, value in asdict(settings.tracking).items() if value != defaults[key]
+    }
+    general = settings.backbone, settings.tracker, settings.device, settings.sensitivity, settings.seed
+    return [*general, getattr(settings, settings.learner), tracking]
