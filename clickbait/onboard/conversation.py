@@ -1,0 +1,166 @@
+"""All that is said on one connection, after the greeting."""
+
+import asyncio
+import time
+from collections import deque
+from dataclasses import dataclass
+from typing import Any, Callable, Deque, Dict, Set, TypeVar
+
+from msgspec.structs import replace
+
+from clickbait import protocol
+from clickbait.errors import ClickbaitError
+from clickbait.onboard.exchange import Exchange
+from clickbait.onboard.inbox import Delivery, Inbox
+from clickbait.onboard.journal import Journal, Lane
+from clickbait.onboard.previews import PreviewMaker
+from clickbait.onboard.recent import RecentFrames
+from clickbait.onboard.recorder import Recorder
+from clickbait.onboard.wire import Wire, pause
+from clickbait.settings.onboard import OnboardSettings
+
+_STATUS_EVERY_S = 0.5
+_UNANSWERED_PER_LANE = 32
+_RESEND_AFTER_S = 10.0
+_ORDERS = protocol.Order.__args__  # type: ignore[attr-defined]
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Aircraft:
+    """The parts that a conversation speaks for."""
+
+    settings: OnboardSettings
+    exchange: Exchange
+    inbox: Inbox
+    journal: Journal
+    recorder: Recorder
+    recent: RecentFrames
+    status: Callable[[], protocol.Status]
+
+
+class Conversation:
+    def __init__(self, wire: Wire, aircraft: Aircraft) -> None:
+        self._wire = wire
+        self._aircraft = aircraft
+        self._exchange = aircraft.exchange
+        self._unanswered: Dict[Lane, Dict[int, float]] = {lane: {} for lane in Lane}  # when each report was sent
+        self._pictures_asked: Set[str] = set()
+        self._held_frame_ids: Deque[str] = deque(maxlen=4)
+        self._missed_orders = False
+
+    async def run(self) -> None:
+        """Raises what ended it."""
+        jobs = [
+            self._listen(),
+            self._wire.watch(self._aircraft.settings.link_timeout_s),
+            self._send_status(),
+            self._send_previews(),
+            self._send_stills(),
+            *(self._send_reports(lane) for lane in Lane if lane != Lane.STILLS),
+        ]
+        tasks = [asyncio.ensure_future(job) for job in jobs]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _listen(self) -> None:
+        while True:
+            message = await self._wire.receive()
+            if isinstance(message, _ORDERS):
+                self._take_order(message)  # type: ignore[arg-type]
+            elif isinstance(message, protocol.PreviewReceived):
+                self._exchange.shown_frame_id = message.frame_id
+            elif isinstance(message, protocol.Stored):
+                self._retire(message.number)
+            elif isinstance(message, protocol.Hold):
+                self._held_frame_ids.append(message.frame_id)
+                self._exchange.new_report[Lane.STILLS].set()
+            elif isinstance(message, protocol.Refused):
+                raise ClickbaitError(f"the station refused: {message.reason}")
+
+    def _take_order(self, order: protocol.Order) -> None:
+        # After one is missed so are the rest, which keeps their order. A new connection brings them all again.
+        self._missed_orders = self._missed_orders or not self._aircraft.inbox.has_room_for_orders
+        if not self._missed_orders:
+            self._aircraft.inbox.put_order(Delivery(order, order.id in self._pictures_asked))
+            self._pictures_asked.discard(order.id)
+
+    def _retire(self, number: int) -> None:
+        if number:
+            self._aircraft.recorder.delivered(number)
+        for lane, unanswered in self._unanswered.items():
+            if unanswered.pop(number, None) is not None:
+                self._exchange.new_report[lane].set()
+
+    async def _send_status(self) -> None:
+        while True:
+            while self._exchange.pictures_needed:
+                order_id = self._exchange.pictures_needed.popleft()
+                if order_id not in self._pictures_asked:
+                    self._pictures_asked.add(order_id)
+                    await self._wire.send(protocol.NeedPicture(order_id))
+            await self._wire.send(self._aircraft.status())
+            if self._missed_orders and self._aircraft.inbox.orders_waiting == 0:
+                raise ClickbaitError("more orders came than could wait, so the rest are being fetched again")
+            await pause(self._exchange.new_status, _STATUS_EVERY_S)
+
+    async def _send_previews(self) -> None:
+        exchange, pacer = self._exchange, self._wire.pacer
+        maker = PreviewMaker(self._aircraft.settings.preview_width_px)
+        interval_s = 1 / self._aircraft.settings.previews_per_s
+        sent_id, due_s = exchange.shown_frame_id, 0.0
+        while True:
+            if exchange.newest is None or exchange.newest.shot.info.frame_id == sent_id:
+                await pause(exchange.new_preview, 60)
+                continue
+            early_s = due_s - time.monotonic()
+            if early_s > 0 and not exchange.preview_is_urgent:
+                await pause(exchange.new_preview, early_s)
+                continue
+            async with self._wire.turn():
+                searched, exchange.preview_is_urgent = exchange.newest, False
+                # Half a step of grace, so that video at the limit's own rate loses no frame to jitter.
+                due_s = max(min(due_s, time.monotonic()), time.monotonic() - interval_s / 2) + interval_s
+                preview, picture = await _off_loop(maker.make, searched, pacer.turn_bytes)
+                age_s = pacer.arrival_s(time.monotonic(), len(preview.jpeg)) - searched.shot.taken_s
+                await self._wire.send(replace(preview, age_s=age_s))
+            sent_id = preview.info.frame_id
+            self._aircraft.recent.add_shown(searched.shot, picture or await _off_loop(searched.shot.picture))
+
+    async def _send_stills(self) -> None:
+        while True:
+            while self._held_frame_ids:
+                picture = await _off_loop(self._aircraft.recent.hold, self._held_frame_ids.popleft())
+                if picture is not None:
+                    await self._wire.send_in_turns(protocol.Still(picture), int(Lane.STILLS))
+            await pause(self._exchange.new_report[Lane.STILLS], 60)
+
+    async def _send_reports(self, lane: Lane) -> None:
+        unanswered, stranded, last_number = self._unanswered[lane], self._exchange.stranded, 0
+        while True:
+            if unanswered and time.monotonic() - min(unanswered.values()) > _RESEND_AFTER_S:
+                last_number = min(unanswered) - 1
+                unanswered.clear()
+            report = None
+            if len(unanswered) < _UNANSWERED_PER_LANE:
+                report = await _off_loop(self._aircraft.journal.next_report, lane, last_number)
+            if report is not None:
+                last_number = report.number
+                if not self._aircraft.recorder.was_delivered(report.number):
+                    unanswered[report.number] = float("inf")
+                    await self._wire.send_in_turns(report, int(lane))
+                    if report.number in unanswered:
+                        unanswered[report.number] = time.monotonic()
+            elif lane == Lane.CONTACTS and stranded:
+                await self._wire.send_in_turns(protocol.Report(0, stranded.pop(next(iter(stranded)))), int(lane))
+            else:
+                await pause(self._exchange.new_report[lane], 1.0)
+
+
+async def _off_loop(function: Callable[..., T], *arguments: Any) -> T:
+    return await asyncio.get_running_loop().run_in_executor(None, function, *arguments)

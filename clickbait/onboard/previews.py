@@ -1,0 +1,76 @@
+"""Turns a searched frame into a preview that fits the link."""
+
+import math
+from dataclasses import dataclass
+from typing import List, Optional, Tuple
+
+import cv2
+import numpy as np
+
+from clickbait.onboard.pictures import Shot, resized, to_jpeg
+from clickbait.protocol import Picture, Preview
+from clickbait.records import Location, TargetStatus
+from clickbait.session import Outcome
+
+_GOOD_QUALITY = 85  # good enough to learn from
+# The longer side and the JPEG quality. Each rung needs about two thirds of the bytes of the one before.
+_RUNGS = [
+    (3840, _GOOD_QUALITY),
+    (1280, 70),
+    (960, 65),
+    (800, 55),
+    (640, 50),
+    (512, 45),
+    (400, 40),
+    (320, 35),
+    (200, 30),
+]
+_PREVIEW_PX_PER_HEAT_CELL = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Searched:
+    shot: Shot
+    outcome: Outcome
+    targets: List[TargetStatus]
+    locations: List[Optional[Location]]
+    footprint: Optional[List[Tuple[float, float]]]
+    urgent: bool = False  # the first since an order, so the operator is waiting for it
+
+
+class PreviewMaker:
+    def __init__(self, width_px: int) -> None:
+        self._width_px = width_px
+        self._rung = 0
+
+    def make(self, searched: Searched, budget_bytes: int) -> Tuple[Preview, Optional[Picture]]:
+        """Also returns the frame's picture, when the preview is sharp enough to serve as that."""
+        info, image = searched.shot.info, searched.shot.frame.image
+        while True:
+            side_px, quality = _RUNGS[self._rung]
+            scale = min(1.0, min(side_px, self._width_px) / max(info.width, info.height))
+            size = max(1, round(info.width * scale)), max(1, round(info.height * scale))
+            jpeg = to_jpeg(resized(image, size), quality)
+            heat_png = _heat_png(searched.outcome.heat, max(size) // _PREVIEW_PX_PER_HEAT_CELL)
+            share = (len(jpeg) + len(heat_png or b"")) / budget_bytes
+            if share <= 1.25 or self._rung == len(_RUNGS) - 1:
+                break
+            self._rung = min(len(_RUNGS) - 1, self._rung + max(1, int(math.log(share, 1.6))))
+        self._rung = max(0, self._rung - max(0, int(-math.log(share, 1.6))))
+        result = searched.outcome.result
+        preview = Preview(info, jpeg, heat_png, result, searched.targets, searched.locations, searched.footprint, 0.0)
+        return preview, Picture(info, jpeg) if scale == 1 and quality >= _GOOD_QUALITY else None
+
+
+def _heat_png(heat: Optional[np.ndarray], most_cells: int) -> Optional[bytes]:
+    if heat is None:
+        return None
+    # Truncating, not rounding, puts 0.5 and nothing below it at 128.
+    grey = np.clip(heat * 256, 0, 255).astype(np.uint8)
+    step = math.ceil(max(grey.shape) / max(most_cells, 1))
+    if step > 1:
+        # Averaging would dim a small target below the threshold.
+        peaks = cv2.dilate(grey, np.ones((step + 1, step + 1), np.uint8))
+        size = math.ceil(grey.shape[1] / step), math.ceil(grey.shape[0] / step)
+        grey = cv2.resize(peaks, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    return cv2.imencode(".png", grey)[1].tobytes()

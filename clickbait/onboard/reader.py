@@ -1,0 +1,74 @@
+"""Reads the video on a thread of its own, and gives each frame its name, its time and its pose."""
+
+import itertools
+import threading
+import time
+from contextlib import closing
+from dataclasses import replace
+from typing import Iterator, Tuple
+
+from clickbait.errors import ClickbaitError
+from clickbait.frames import Frame
+from clickbait.onboard.inbox import Inbox
+from clickbait.onboard.pictures import Shot
+from clickbait.protocol import FrameInfo
+from clickbait.sources import Source
+from clickbait.sources.telemetry import Telemetry
+
+_ASSUMED_FRAMES_PER_S = 30.0
+_MOST_LAG_S = 0.25  # a recording that falls further behind its own clock goes on from there, without hurrying
+
+
+class Reader:
+    def __init__(self, source: Source, telemetry: Telemetry, flight_id: str, paced: bool, loop: bool) -> None:
+        self._source = source
+        self._telemetry = telemetry
+        self._flight_id = flight_id
+        self._paced = paced
+        self._loop = loop and not source.live
+        self._stopped = threading.Event()
+
+    def run(self, inbox: Inbox) -> None:
+        """Until the video ends, or `stop`."""
+        started_at, zero_s = time.time(), None
+        for serial, (frame, take) in enumerate(self._frames()):
+            if self._paced and not self._source.live:
+                due_zero_s = time.monotonic() - frame.time_s
+                zero_s = due_zero_s if zero_s is None else max(zero_s, due_zero_s - _MOST_LAG_S)
+                self._stopped.wait(zero_s - due_zero_s)
+            if self._stopped.is_set():
+                return
+            # A recording is flown now, on its own clock, so its contacts are the same at any speed.
+            captured_at = frame.captured_at if self._source.live and frame.captured_at else started_at + frame.time_s
+            frame_id = f"{self._flight_id}-{serial}"
+            info = FrameInfo(
+                frame_id,
+                self._flight_id,
+                frame.index,
+                captured_at,
+                frame.width,
+                frame.height,
+                frame.pose,
+                frame.damaged,
+            )
+            shot = Shot(frame, info, serial, take, time.monotonic())
+            (inbox.replace_shot if self._paced or self._source.live else inbox.queue_shot)(shot)
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._source.close()
+
+    def _frames(self) -> Iterator[Tuple[Frame, int]]:
+        """With `time_s` rising through every loop, and with the number of breaks so far."""
+        start_s = 0.0
+        for lap in itertools.count() if self._loop else [0]:
+            last_s = None
+            with closing(self._source.frames()) as frames:
+                for frame in frames:
+                    last_s = start_s + frame.time_s
+                    yield replace(self._telemetry.attach(frame), time_s=last_s), lap + self._source.breaks
+            if self._stopped.is_set():
+                return
+            if last_s is None:
+                raise ClickbaitError(f"{self._source.name} has no frames")
+            start_s = last_s + 1 / (self._source.frames_per_s or _ASSUMED_FRAMES_PER_S)

@@ -1,0 +1,127 @@
+"""The frames that a click may still name, within a budget of memory.
+
+The newest are kept as they were decoded. That covers only a fraction of a second of 4K, so each frame that the
+operator was shown is also kept, for much longer, as a full-size JPEG.
+"""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Dict, List, Optional, Union
+
+import numpy as np
+
+from clickbait.frames import Frame
+from clickbait.onboard.pictures import Shot, to_frame
+from clickbait.protocol import Picture
+
+_HELD_FRAMES = 8
+_SHOWN_FOR_S = 30.0
+# A tracker catches up through ten frames a second where it can, and not at all from further back than this.
+_CATCH_UP_S = 10.0
+_CATCH_UP_STEP_S = 0.09
+_CATCH_UP_FRAMES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class _Kept:
+    serial: int
+    take: int
+    time_s: float
+    content: Union[Shot, Picture]
+
+    @property
+    def size_bytes(self) -> int:
+        return self.content.frame.image.nbytes if isinstance(self.content, Shot) else len(self.content.jpeg)
+
+    def frame(self) -> Frame:
+        return self.content.frame if isinstance(self.content, Shot) else to_frame(self.content)
+
+
+@dataclass(frozen=True, eq=False)
+class Recalled:
+    frame: Frame
+    content: Union[Shot, Picture]
+    later: Optional[List[Frame]]  # from there to the present; None when no track can be carried that far
+
+
+class _Shelf(OrderedDict):
+    """Frames by id, oldest first."""
+
+    size_bytes = 0
+
+    def put(self, kept: _Kept) -> None:
+        if kept.content.info.frame_id not in self:
+            self[kept.content.info.frame_id] = kept
+            self.size_bytes += kept.size_bytes
+
+    def drop_oldest(self) -> None:
+        self.size_bytes -= self.popitem(last=False)[1].size_bytes
+
+
+class RecentFrames:
+    """Any thread may call it."""
+
+    def __init__(self, budget_bytes: int) -> None:
+        self._decoded_budget_bytes = budget_bytes * 3 // 4
+        self._shown_budget_bytes = budget_bytes // 4
+        self._decoded, self._shown, self._held = _Shelf(), _Shelf(), _Shelf()
+        self._lock = threading.Lock()
+
+    def add(self, shot: Shot) -> None:
+        with self._lock:
+            self._decoded.put(_Kept(shot.serial, shot.take, shot.frame.time_s, shot))
+            while len(self._decoded) > 2 and self._decoded.size_bytes > self._decoded_budget_bytes:
+                self._decoded.drop_oldest()
+
+    def add_shown(self, shot: Shot, picture: Picture) -> None:
+        with self._lock:
+            self._shown.put(_Kept(shot.serial, shot.take, shot.frame.time_s, picture))
+            while self._shown and (
+                self._shown.size_bytes > self._shown_budget_bytes
+                or shot.frame.time_s - next(iter(self._shown.values())).time_s > _SHOWN_FOR_S
+            ):
+                self._shown.drop_oldest()
+
+    def hold(self, frame_id: str) -> Optional[Picture]:
+        """Keep a frame until several others have been held, and return it sharp."""
+        with self._lock:
+            kept = self._held.get(frame_id) or self._find(frame_id)
+        if kept is None:
+            return None
+        picture = kept.content.picture() if isinstance(kept.content, Shot) else kept.content
+        with self._lock:
+            self._held.put(_Kept(kept.serial, kept.take, kept.time_s, picture))
+            self._held.move_to_end(frame_id)
+            if len(self._held) > _HELD_FRAMES:
+                self._held.drop_oldest()
+        return picture
+
+    def recall(self, frame_id: str) -> Optional[Recalled]:
+        with self._lock:
+            kept = self._find(frame_id)
+            if kept is None:
+                return None
+            everything: Dict[str, _Kept] = {**self._shown, **self._decoded}
+        frame = kept.frame()
+        since = sorted((each for each in everything.values() if each.serial > kept.serial), key=lambda e: e.serial)
+        if since and (since[-1].take != kept.take or since[-1].time_s - kept.time_s > _CATCH_UP_S):
+            return Recalled(frame, kept.content, None)
+        affordable = max(4, self._decoded_budget_bytes // frame.image.nbytes)
+        steps = _thinned(since, kept.time_s, min(_CATCH_UP_FRAMES, affordable))
+        return Recalled(frame, kept.content, [each.frame() for each in steps])
+
+    def _find(self, frame_id: str) -> Optional[_Kept]:
+        return self._decoded.get(frame_id) or self._held.get(frame_id) or self._shown.get(frame_id)
+
+
+def _thinned(frames: List[_Kept], start_s: float, most: int) -> List[_Kept]:
+    """Evenly spread, and ending with the newest."""
+    steps = []
+    for each in frames:
+        if each.time_s - start_s >= _CATCH_UP_STEP_S or each is frames[-1]:
+            steps.append(each)
+            start_s = each.time_s
+    if len(steps) <= most:
+        return steps
+    return [steps[index] for index in np.linspace(-1, len(steps) - 1, most + 1)[1:].round().astype(int)]

@@ -1,0 +1,157 @@
+"""The one thread that calls the session: orders first, then the newest frame."""
+
+import time
+from collections import deque
+from dataclasses import dataclass
+from typing import Deque, Iterable, List, Optional, Protocol, Tuple
+
+from clickbait.geo import ContactBook, ContactUpdate, footprint, locate
+from clickbait.onboard.inbox import Delivery, Inbox
+from clickbait.onboard.journal import Journal
+from clickbait.onboard.memory import Checkpoints
+from clickbait.onboard.orders import OrderDesk
+from clickbait.onboard.pictures import Shot
+from clickbait.onboard.previews import Searched
+from clickbait.onboard.recent import RecentFrames
+from clickbait.onboard.recorder import Recorder
+from clickbait.protocol import Status
+from clickbait.session import Session
+
+_IDLE_S = 0.25
+_RATES_OVER_S = 2.0
+# A restart in flight must not double a contact, but yesterday's must not swallow today's find.
+_CONTACTS_RESUME_WITHIN_S = 1800.0
+
+
+class Listener(Protocol):
+    """Called on the searcher's thread, so each returns at once."""
+
+    def searched(self, searched: Searched) -> None: ...
+
+    def status_changed(self) -> None: ...
+
+    def need_picture(self, order_id: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Summary:
+    frames: int
+    dropped_frames: int
+    training_events: int
+    seconds: float  # from taking the first frame to finishing the last
+
+    def __str__(self) -> str:
+        per_s = 1 / self.seconds if self.seconds else 0.0
+        return (
+            f"frames={self.frames} dropped={self.dropped_frames} seconds={self.seconds:.2f} "
+            f"frames_per_s={self.frames * per_s:.1f} training_events={self.training_events} "
+            f"training_events_per_s={self.training_events * per_s:.1f}"
+        )
+
+
+class Searcher:
+    """`run` is its thread. Any other may use the rest."""
+
+    def __init__(
+        self,
+        session: Session,
+        journal: Journal,
+        recorder: Recorder,
+        recent: RecentFrames,
+        flight_id: str,
+        listener: Listener,
+    ) -> None:
+        self.video_done = False
+        self._session = session
+        self._recorder = recorder
+        self._recent = recent
+        self._listener = listener
+        self._checkpoints = Checkpoints(session, session.settings.onboard.checkpoint_every_s)
+        self._desk = OrderDesk(
+            session, recent, recorder, self._checkpoints, journal.handled_order_ids(), listener.need_picture
+        )
+        resumed = journal.contacts(since=time.time() - _CONTACTS_RESUME_WITHIN_S)
+        self._contacts = ContactBook(session.settings.camera, flight_id, resumed)
+        self._take: Optional[int] = None
+        self._order_unseen = False
+        self._frames = 0
+        self._first_s = self._last_s = 0.0
+        self._events_at_start = session.training_events
+        self._pace: Deque[Tuple[float, int]] = deque()  # when each recent frame was done, and the events by then
+        self._rates = (0.0, 0.0)
+        self._note_state()
+
+    @property
+    def waiting(self) -> bool:
+        """For a picture from the station."""
+        return self._desk.waiting
+
+    def status(self, problems: List[str]) -> Status:
+        rates = self._rates if time.monotonic() - self._last_s < _RATES_OVER_S else (0.0, 0.0)
+        return Status(*self._state, *rates, problems)
+
+    def summary(self, dropped_frames: int) -> Summary:
+        training_events = self._session.training_events - self._events_at_start
+        return Summary(self._frames, dropped_frames, training_events, self._last_s - self._first_s)
+
+    def run(self, inbox: Inbox) -> None:
+        """Until the inbox is closed."""
+        while not inbox.closed:
+            work = inbox.take(_IDLE_S, orders=self._recorder.has_room)
+            if isinstance(work, Shot):
+                self._search(work)
+            elif isinstance(work, Delivery):
+                self._obey(work)
+            ended = inbox.out_of_frames
+            if work is None or ended:
+                self._record(self._contacts.flush())
+                self.video_done = ended
+            if self._checkpoints.due:
+                self._recorder.checkpoint(self._checkpoints.take())
+        if self._checkpoints.behind:
+            self._recorder.checkpoint(self._checkpoints.take())
+        self._record(self._contacts.flush())
+
+    def _obey(self, delivery: Delivery) -> None:
+        tag = self._desk.handle(delivery.order, delivery.asked_again)
+        if tag is not None:
+            self._contacts.hear(tag)
+        self._order_unseen = True
+        self._note_state()
+        self._listener.status_changed()
+
+    def _search(self, shot: Shot) -> None:
+        self._first_s = self._first_s or time.monotonic()
+        if self._take not in (None, shot.take):
+            self._session.interrupt()
+            self._contacts.interrupt()
+        self._take = shot.take
+        frame, camera = shot.frame, self._session.settings.camera
+        outcome = self._session.step(frame)
+        self._recent.add(shot)
+        self._note_state()
+        detections = outcome.result.detections
+        locations = [locate(each, frame.pose, frame.width, frame.height, camera) for each in detections]
+        view = footprint(frame.pose, frame.width, frame.height, camera)
+        self._listener.searched(Searched(shot, outcome, self._state[0], locations, view, self._order_unseen))
+        self._order_unseen = False
+        self._record(self._contacts.observe(frame, detections, shot.info.frame_id, shot.info.captured_at), shot)
+        self._count_frame()
+
+    def _record(self, updates: Iterable[ContactUpdate], shot: Optional[Shot] = None) -> None:
+        for contact, new_picture in updates:
+            self._recorder.sighting(contact, shot if new_picture else None, is_new=contact.revision == 1)
+
+    def _note_state(self) -> None:
+        self._state = self._session.targets(), self._session.sensitivity, self._session.undoable()
+
+    def _count_frame(self) -> None:
+        self._last_s = time.monotonic()
+        self._frames += 1
+        self._pace.append((self._last_s, self._session.training_events))
+        while len(self._pace) > 2 and self._last_s - self._pace[0][0] > _RATES_OVER_S:
+            self._pace.popleft()
+        since_s, events_then = self._pace[0]
+        if self._last_s > since_s:
+            seconds = self._last_s - since_s
+            self._rates = (len(self._pace) - 1) / seconds, (self._session.training_events - events_then) / seconds
