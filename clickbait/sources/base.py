@@ -21,6 +21,7 @@ class Source(ABC):
     # A live source delivers at its own pace, stamps `captured_at`, reconnects by itself and ends only when closed.
     # A recording delivers as fast as it is read, from the beginning on every call of `frames`.
     live = False
+    timed = True  # whether `Frame.time_s` was measured, so that a log can be lined up with it
 
     def __init__(self, name: str) -> None:
         self.name = name  # for display, so it holds no credentials

@@ -57,6 +57,18 @@ class FileSource(Source):
                 if stop is not None and index >= stop:
                     return
 
+    def subtitles(self) -> Iterator[Tuple[float, str]]:
+        """The start and text of each cue in the first subtitle track."""
+        with self._open() as container, suppress(av.FFmpegError):
+            for track in container.streams.subtitles[:1]:
+                length_bytes = 2 if container.format.name.startswith("mov") else 0  # MP4 puts one before each text
+                for packet in container.demux(track):
+                    if packet.pts is not None and packet.size > length_bytes:
+                        yield (
+                            float(packet.pts * packet.time_base),
+                            bytes(packet)[length_bytes:].decode(errors="replace"),
+                        )
+
     def _open(self) -> Any:
         try:
             # "file:" keeps a colon in the name from being read as a protocol, and a playlist off the network.

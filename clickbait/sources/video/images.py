@@ -16,6 +16,8 @@ _FRAMES_PER_S = 10.0
 
 
 class ImageSource(Source):
+    timed = False
+
     def __init__(self, path: Path) -> None:
         super().__init__(path.name or str(path))
         self.path = path

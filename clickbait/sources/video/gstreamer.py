@@ -1,0 +1,121 @@
+"""A GStreamer pipeline, for a Jetson's camera and hardware decoder, which neither PyAV nor OpenCV's wheels reach."""
+
+import os
+import re
+import select
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from typing import IO, List
+
+import av
+import numpy as np
+
+from clickbait.errors import ClickbaitError
+from clickbait.sources.base import MAX_VIDEO_PIXELS, check_size, without_credentials
+from clickbait.sources.video.live import Interrupted, LiveSource, Shot, Shots
+from clickbait.sources.video.pictures import Converter
+
+_PROGRAM = "gst-launch-1.0"
+# YUV4MPEG states its size, so the user need not. At other widths GStreamer pads each row, which that format cannot say.
+_TO_PIPE = (
+    "! videoconvert ! videoscale ! video/x-raw,format=I420,colorimetry=bt709,width=[8,16384,8],height=[2,16384,2] "
+    "! y4menc ! fdsink sync=false"
+)
+_BT709 = 1
+_STALLED_AFTER_S = 10.0
+_MAX_HEADER_BYTES = 256
+
+
+class GstreamerSource(LiveSource):
+    def __init__(self, spec: str) -> None:
+        try:
+            self._words = shlex.split(spec[len("gst:") :].strip().rstrip("!"))
+        except ValueError as error:
+            raise ClickbaitError(f"the GStreamer pipeline is malformed: {error}") from error
+        if not self._words:
+            raise ClickbaitError("gst: needs a pipeline after it, such as 'gst:nvarguscamerasrc ! nvvidconv'")
+        if shutil.which(_PROGRAM) is None:
+            raise ClickbaitError(f"a gst: source needs {_PROGRAM}, which is in the package gstreamer1.0-tools")
+        # Properties may hold passwords.
+        super().__init__(f"GStreamer {re.split(r'[^A-Za-z0-9_-]', self._words[0])[0]}")
+
+    def _connect(self) -> Shots:
+        # Camera drivers chatter on standard output, so the pictures get a pipe of their own.
+        ours, theirs = os.pipe()
+        with os.fdopen(ours, "rb", buffering=0) as pipe, tempfile.TemporaryFile() as errors:
+            try:
+                child = subprocess.Popen(
+                    [_PROGRAM, "-q", *self._words, *_TO_PIPE.split(), f"fd={theirs}"],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=errors,
+                    pass_fds=[theirs],
+                    env={**os.environ, "LC_ALL": "C.UTF-8"},
+                    start_new_session=True,
+                )
+            finally:
+                os.close(theirs)
+            try:
+                yield from self._shots(pipe)
+            except EOFError:
+                raise self._failure(errors) from None
+            finally:
+                _stop(child)
+
+    def _shots(self, pipe: IO[bytes]) -> Shots:
+        convert, width, height = Converter(), 0, 0
+        while True:
+            line = b""
+            while not line.endswith(b"\n") and len(line) < _MAX_HEADER_BYTES:
+                line += self._read(pipe, 1).tobytes()
+            if size := re.match(rb"YUV4MPEG2 .*\bW(\d+) H(\d+)", line):
+                width, height = int(size[1]), int(size[2])
+                check_size(self.name, width, height, MAX_VIDEO_PIXELS)
+            elif line.startswith(b"FRAME") and width:
+                planes = self._read(pipe, width * height * 3 // 2).reshape(-1, width)
+                picture = av.VideoFrame.from_ndarray(planes, format="yuv420p")
+                picture.colorspace = _BT709
+                yield Shot(convert(picture))
+            else:
+                raise Interrupted("the picture changed its size")
+
+    def _read(self, pipe: IO[bytes], count: int) -> np.ndarray:
+        data, filled, deadline = np.empty(count, np.uint8), 0, time.monotonic() + _STALLED_AFTER_S
+        while filled < count:
+            if self._closed.is_set() or time.monotonic() > deadline:
+                raise Interrupted("the pipeline delivers nothing")
+            if select.select([pipe], [], [], 0.1)[0]:
+                got = os.readv(pipe.fileno(), [data[filled:].data])
+                if not got:
+                    raise EOFError
+                filled += got
+        return data
+
+    def _failure(self, errors: IO[bytes]) -> Exception:
+        errors.seek(0)
+        said = _without_secrets(errors.read(65536).decode(errors="replace"), self._words)
+        if mistake := re.search("erroneous pipeline: (.*)", said):
+            return ClickbaitError(f"the GStreamer pipeline is wrong: {mistake[1]}")
+        error = re.search(r"^ERROR: (?:from element \S+ )?(.*)", said, re.MULTILINE)
+        return Interrupted(error[1] if error else "the pipeline ended")
+
+
+def _without_secrets(text: str, words: List[str]) -> str:
+    for name, _, value in (word.partition("=") for word in words):
+        if value and re.search("pw|pass|key", name):
+            text = text.replace(value, "...")
+    return re.sub(r"\w+://\S+", lambda url: without_credentials(url[0]), text)
+
+
+def _stop(child: subprocess.Popen) -> None:
+    """As Ctrl-C would, so that the pipeline can release its camera."""
+    child.send_signal(signal.SIGINT)
+    try:
+        child.wait(1)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()
