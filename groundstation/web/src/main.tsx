@@ -1,3 +1,14 @@
+import "leaflet/dist/leaflet.css";
+import "./styles/index.css";
 import { render } from "preact";
+import { keepConnected } from "./api/socket";
+import { App } from "./shell/App";
+import { applyUpdate } from "./state/station";
+import { sharpen, showFrame, watched } from "./state/video";
 
-render(<h1>ClickBAIT</h1>, document.body);
+keepConnected({
+  watched,
+  onFrame: showFrame,
+  onUpdate: (update) => (update.type === "still" ? sharpen(update.frame_id) : applyUpdate(update)),
+});
+render(<App />, document.getElementById("app") as HTMLElement);

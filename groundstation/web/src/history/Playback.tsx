@@ -1,0 +1,54 @@
+import { Pause, Play, StepBack, StepForward } from "lucide-preact";
+import type { Flight } from "../api/types";
+import { PositivesButton } from "../map/MapPanel";
+import { positivesOnly } from "../state/preferences";
+import { TargetPicker } from "../targets/TargetPicker";
+import { IconButton } from "../ui/Button";
+import { useShortcuts } from "../ui/shortcuts";
+import { dateAndTime } from "../ui/words";
+import { TeachBar } from "../viewer/TeachBar";
+import { Viewer } from "../viewer/Viewer";
+import type { Player } from "./player";
+import { Timeline } from "./Timeline";
+
+export function Playback({ flight, player }: { flight: Flight; player: Player }) {
+  const [back, forward] = [() => player.step(-1), () => player.step(1)];
+  useShortcuts({ " ": player.toggle, ",": back, ".": forward });
+  const frame = player.shot.value?.frame;
+  const playing = player.playing.value;
+  return (
+    <section class="panel video" aria-label="Recording" data-state="recorded">
+      <header class="video-status">
+        <span class="pill" data-state="recorded">
+          Recorded
+        </span>
+        <h2>
+          {frame ? dateAndTime(frame.captured_at) : flight.vehicle_name}
+          {frame && <small> frame {frame.frame}</small>}
+        </h2>
+        <TargetPicker vehicleId={flight.vehicle_id} />
+      </header>
+      <Viewer vehicleId={flight.vehicle_id} shot={player.shot} moving={playing}>
+        {player.empty.value && (
+          <p class="viewer-note">This flight has no {positivesOnly.value ? "positives" : "frames"}.</p>
+        )}
+      </Viewer>
+      <TeachBar vehicleId={flight.vehicle_id} shot={player.shot} />
+      <div class="transport">
+        <div class="row">
+          <IconButton icon={StepBack} label="Previous frame" shortcut="," onClick={back} />
+          <IconButton
+            icon={playing ? Pause : Play}
+            class="primary"
+            label={playing ? "Pause" : "Play"}
+            shortcut="Space"
+            onClick={player.toggle}
+          />
+          <IconButton icon={StepForward} label="Next frame" shortcut="." onClick={forward} />
+          <PositivesButton />
+        </div>
+        <Timeline flight={flight} player={player} />
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,77 @@
+import { Undo2 } from "lucide-preact";
+import { type Entry, entriesOf, holdUp } from "../state/orders";
+import { library, vehicleById } from "../state/station";
+import { undo, undoable } from "../state/teaching";
+import { IconButton } from "../ui/Button";
+import { StageBadge } from "../ui/StageBadge";
+import { percent, TAG_LABELS, undoReach, when } from "../ui/words";
+
+const ROWS = 50;
+
+/** What the operator has told this aircraft, and what became of it. */
+export function ClicksPanel({ vehicleId }: { vehicleId: string }) {
+  const reached = undoable(vehicleId).map(({ id }) => id);
+  const entries = entriesOf(vehicleId).filter(({ type, stage }) => type !== "undo" || stage !== "done");
+  const rows = entries.slice(-ROWS).reverse();
+  return (
+    <section class="panel clicks" aria-label="Clicks">
+      <header>
+        <h2>Clicks</h2>
+        <small>{undoReach(reached.length)}</small>
+      </header>
+      <ul class="scroll">
+        {rows.map((entry) => (
+          <li key={entry.id} data-stage={entry.stage}>
+            <time>{when(entry.created_at)}</time>
+            <span class="what" data-kind={entry.kind}>
+              {describe(entry)}
+            </span>
+            <StageBadge entry={entry} />
+            {reached.includes(entry.id) && (
+              <IconButton
+                icon={Undo2}
+                class="quiet"
+                label="Undo this click"
+                onClick={() => undo(vehicleId, entry.id)}
+              />
+            )}
+            {explain(entry) && <small class="why">{explain(entry)}</small>}
+          </li>
+        ))}
+        {rows.length === 0 && <li class="empty">Each click shows here, from sent to learned.</li>}
+      </ul>
+    </section>
+  );
+}
+
+function describe(entry: Entry) {
+  const targets = vehicleById(entry.vehicle_id)?.status?.targets ?? [];
+  const known = targets.find(({ id }) => id === entry.target_id || id === entry.target);
+  const name = known?.name ?? (entry.contact_id ? null : entry.target) ?? "a target";
+  switch (entry.type) {
+    case "tag":
+      if (entry.contact_id) return `${entry.kind === "not" ? "Dismissed" : "Confirmed"} a contact`;
+      return entry.kind === "target"
+        ? `${entry.w ? "Box on" : "Click on"} ${name}`
+        : `${TAG_LABELS[entry.kind ?? "not"]}: ${name}`;
+    case "undo":
+      return "Undo";
+    case "sensitivity":
+      return `Sensitivity ${percent(entry.sensitivity ?? 0)}`;
+    case "rename":
+      return `Rename to ${entry.name}`;
+    case "delete":
+      return `Delete ${name}`;
+    case "save":
+      return entry.send_to ? `Send ${name} to ${vehicleById(entry.send_to)?.name}` : `Save ${name}`;
+    case "load":
+      return `Load ${library.value.find(({ id }) => id === entry.saved_id)?.name ?? "a target"}`;
+  }
+}
+
+function explain({ stage, error, vehicle_id }: Entry) {
+  if (stage === "sending") return holdUp.value && `Trying again: ${holdUp.value}`;
+  if (stage === "sent")
+    return vehicleById(vehicle_id)?.online ? null : "Stored, and waiting for the aircraft to return";
+  return error;
+}

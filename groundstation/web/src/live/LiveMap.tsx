@@ -1,0 +1,46 @@
+import { useComputed } from "@preact/signals";
+import { ageS } from "../api/clock";
+import { get, path, withQuery } from "../api/http";
+import type { FlightMap } from "../api/types";
+import type { Aircraft } from "../map/aircraft";
+import { MapPanel } from "../map/MapPanel";
+import { vehicle, vehicleId, vehicles } from "../state/station";
+import { isStale, newest } from "../state/video";
+import { openDialog } from "../ui/Dialog";
+import { useLoaded } from "../ui/hooks";
+import { FrameDialog } from "../viewer/FrameDialog";
+
+const REFRESH_MS = 2000;
+const POINTS = { watched: 1500, other: 300 };
+/** Other aircraft report once a second, so their places count as stale later than video does. */
+const UNWATCHED_STALE_AFTER_S = 4;
+
+export function LiveMap() {
+  const aircraft = useComputed(() =>
+    vehicles.value.flatMap(({ id, name, flight_id, latest }): Aircraft[] => {
+      const watched = id === vehicleId.value ? newest.value : null;
+      const seen = watched ?? latest;
+      if (!seen) return [];
+      const stale = watched ? isStale(watched) : ageS(seen.captured_clock_s) > UNWATCHED_STALE_AFTER_S;
+      return [
+        { flightId: flight_id, name, pose: seen.pose, footprint: seen.footprint, stale, main: id === vehicleId.value },
+      ];
+    }),
+  );
+  const flightIds = useComputed(() => vehicles.value.flatMap((it) => (it.latest ? [it.flight_id] : [])).join()).value;
+  const mainId = useComputed(() => vehicle.value?.flight_id).value;
+
+  async function load() {
+    const shown = vehicles.value.filter(({ latest, flight_id }) => latest || flight_id === mainId);
+    const each = shown.map(async ({ flight_id: id }) => {
+      const points = id === mainId ? POINTS.watched : POINTS.other;
+      return { id, ...(await get<FlightMap>(withQuery(path`/flights/${id}/map`, { points }))) };
+    });
+    return Promise.all(each);
+  }
+  const { data: flights } = useLoaded(load, [flightIds, mainId], REFRESH_MS);
+
+  return (
+    <MapPanel live aircraft={aircraft} flights={flights} onFrame={(id) => openDialog(<FrameDialog frameId={id} />)} />
+  );
+}

@@ -1,0 +1,59 @@
+import L from "leaflet";
+import { element } from "./elements";
+
+const SPACING_PX = 75;
+
+/** The least of 1, 2 or 5 times a power of ten that is at least `rough`. */
+function roundStep(rough: number) {
+  const power = 10 ** Math.floor(Math.log10(rough));
+  return power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+}
+
+function* multiples(step: number, low: number, high: number): Generator<[number, string]> {
+  const decimals = Math.max(0, -Math.floor(Math.log10(step)));
+  for (let index = Math.ceil(low / step); index * step <= high; index++) {
+    yield [index * step, `${(index * step).toFixed(decimals)}°`];
+  }
+}
+
+/** Lines of latitude and longitude. They lie under the tiles, so they show wherever there are none. */
+export function addGrid(map: L.Map) {
+  const pane = "grid";
+  map.createPane(pane).style.zIndex = "150";
+  const renderer = L.svg({ pane, padding: 1 });
+  const layer = L.layerGroup().addTo(map);
+  const label = (at: L.LatLngTuple, text: string, side: string) =>
+    L.marker(at, {
+      pane,
+      interactive: false,
+      keyboard: false,
+      icon: L.divIcon({ className: "", iconSize: [0, 0], html: element(`grid-label ${side}`, text) }),
+    }).addTo(layer);
+
+  function draw() {
+    layer.clearLayers();
+    const [view, size] = [map.getBounds(), map.getSize()];
+    if (size.x === 0 || size.y === 0) return;
+    const wide = view.pad(1);
+    const lines: L.LatLngTuple[][] = [];
+    const latStep = roundStep(((view.getNorth() - view.getSouth()) * SPACING_PX) / size.y);
+    for (const [lat, text] of multiples(latStep, wide.getSouth(), wide.getNorth())) {
+      lines.push([
+        [lat, wide.getWest()],
+        [lat, wide.getEast()],
+      ]);
+      label([lat, view.getWest()], text, "lat");
+    }
+    const lonStep = roundStep(((view.getEast() - view.getWest()) * SPACING_PX) / size.x);
+    for (const [lon, text] of multiples(lonStep, wide.getWest(), wide.getEast())) {
+      lines.push([
+        [wide.getSouth(), lon],
+        [wide.getNorth(), lon],
+      ]);
+      label([view.getNorth(), lon], text, "lon");
+    }
+    L.polyline(lines, { renderer, className: "grid-line", interactive: false }).addTo(layer);
+  }
+  map.on("moveend", draw);
+  draw();
+}
