@@ -69,7 +69,11 @@ class Pose(Struct, frozen=True):
     gimbal_yaw_deg: Optional[float] = None  # clockwise from north
     gimbal_roll_deg: Optional[float] = None  # from the horizon
     hfov_deg: Optional[float] = None
-    position_error_m: Optional[float] = None  # one sigma, horizontal
+    takeoff_distance_m: Optional[float] = None  # over the ground; the farther, the less height_m says about it
+    # One sigma each, on top of the [camera] table's: a poor fix, or motion while the frame's time is uncertain.
+    position_error_m: Optional[float] = None
+    yaw_error_deg: Optional[float] = None
+    tilt_error_deg: Optional[float] = None
 
 
 class Tag(Struct, frozen=True):
