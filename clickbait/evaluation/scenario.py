@@ -14,7 +14,7 @@ from clickbait.frames import Frame
 from clickbait.records import Box
 from clickbait.sources import read_frames
 
-_VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm", ".ts")
+_VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm", ".ts", "")  # the last is a folder of images
 _BOX_SUFFIXES = (".txt", ".csv")
 
 
@@ -58,8 +58,7 @@ def load_scenario(folder: Path) -> Scenario:
     if not folder.is_dir():
         raise ClickbaitError(f"{folder} is not a scenario: a folder with train.mp4, train.txt, test.mp4 and test.txt")
     files = {
-        part: (_find(folder, part, _VIDEO_SUFFIXES + ("",)), _find(folder, part, _BOX_SUFFIXES))
-        for part in ("train", "test")
+        part: (_find(folder, part, _VIDEO_SUFFIXES), _find(folder, part, _BOX_SUFFIXES)) for part in ("train", "test")
     }
     train, test = load_footage(*files["train"]), load_footage(*files["test"])
     if not any(train.boxes):

@@ -1,6 +1,7 @@
 """Plans a study's runs, and carries out those that its folder does not hold yet."""
 
 import hashlib
+import sys
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -10,11 +11,14 @@ from typing import Any, Dict, Iterator, List, Optional, Sequence
 import cv2
 import msgspec
 from msgspec.structs import asdict, replace
+from tqdm import tqdm
 
 from clickbait.errors import ClickbaitError
+from clickbait.evaluation.results import Runs
 from clickbait.evaluation.scenario import Scenario
 from clickbait.evaluation.simulation import Method, Run, simulate
 from clickbait.evaluation.strategies import Strategy
+from clickbait.evaluation.workers import available_cores, dask_workers, local_workers
 from clickbait.files import write_atomically
 from clickbait.networks.weights import sha256_of
 from clickbait.session import Session
@@ -29,11 +33,14 @@ class Job:
     method: Method
     file: Path  # where its run is kept; the name changes with whatever could change the run
 
-    def stored_run(self) -> Optional[Run]:
+    def read_run(self) -> Run:
+        return msgspec.json.decode(self.file.read_bytes(), type=Run)
+
+    def is_done(self) -> bool:
         try:
-            return msgspec.json.decode(self.file.read_bytes(), type=Run)
+            return len(self.read_run().interactions) == len(self.scenario.train.boxes)
         except (FileNotFoundError, msgspec.DecodeError):
-            return None
+            return False
 
 
 def plan(
@@ -67,14 +74,30 @@ def plan(
     return jobs
 
 
-def check(jobs: Sequence[Job]) -> None:
+def complete(jobs: Sequence[Job], afresh: Sequence[Strategy], processes: Optional[int], dask: Optional[str]) -> Runs:
+    """Carry out the jobs that have no stored run, and those of the strategies in `afresh`. Return every job's run."""
+    waiting = [job for job in jobs if job.strategy in afresh or not job.is_done()]
+    if waiting:
+        _check(waiting)
+        count = min(processes or available_cores(), len(waiting))
+        with dask_workers(dask) if dask else local_workers(count) as workers:
+            for job in waiting:
+                job.file.parent.mkdir(parents=True, exist_ok=True)
+                job.file.unlink(missing_ok=True)  # so that resuming never mixes old runs with redone ones
+            _show_progress(_carry_out(waiting, workers), len(jobs) - len(waiting), len(jobs))
+    runs: Runs = {}
+    for job in jobs:
+        runs.setdefault((job.scenario.name, job.strategy.name), {})[job.settings.seed] = job.read_run()
+    return runs
+
+
+def _check(jobs: Sequence[Job]) -> None:
     """Refuse missing weights and unknown names now, and download and export once, not in every worker."""
     for settings in {(job.settings.learner, job.settings.tracker): job.settings for job in jobs}.values():
         Session(settings)
 
 
-def carry_out(jobs: Sequence[Job], workers: Executor) -> Iterator[Job]:
-    """Yields each job once its run is stored."""
+def _carry_out(jobs: Sequence[Job], workers: Executor) -> Iterator[Job]:
     longest_first = sorted(jobs, key=lambda job: -job.strategy.batch_size * len(job.scenario.train.boxes))
     futures = {workers.submit(_work, job): job for job in longest_first}
     try:
@@ -83,6 +106,15 @@ def carry_out(jobs: Sequence[Job], workers: Executor) -> Iterator[Job]:
             yield futures[future]
     except BrokenExecutor as error:
         raise ClickbaitError("a worker died, perhaps for lack of memory; resume with fewer --jobs") from error
+
+
+def _show_progress(finished: Iterator[Job], stored: int, total: int) -> None:
+    """A bar on a terminal, and a line for each run in a log too."""
+    tqdm.write(f"{total - stored} runs to do" + (f"; {stored} are already stored" if stored else ""))
+    bar = tqdm(finished, initial=stored, total=total, unit="run", disable=None, leave=False)
+    for done, job in enumerate(bar, stored + 1):
+        tqdm.write(f"[{done}/{total}] {job.scenario.name}, {job.strategy.name}, seed {job.settings.seed}")
+        sys.stdout.flush()
 
 
 def _work(job: Job) -> Run:

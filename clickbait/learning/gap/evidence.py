@@ -19,7 +19,8 @@ def evidence_from(log_odds: np.ndarray, width: int, height: int, sensitivity: fl
     # The hottest cell shows the score, so a frame that is called absent never looks hot.
     heat = cv2.normalize(log_odds, np.empty_like(log_odds), 0, score, cv2.NORM_MINMAX).clip(0, 1)
 
-    fine = cv2.resize(log_odds, None, fx=_UPSAMPLING, fy=_UPSAMPLING, interpolation=cv2.INTER_CUBIC)
+    # Blurring places the peak between cells. Cubic interpolation would overshoot, and put it on a plateau's rim.
+    fine = cv2.GaussianBlur(cv2.resize(log_odds, None, fx=_UPSAMPLING, fy=_UPSAMPLING), (0, 0), _UPSAMPLING / 3)
     _, top_value, _, (column, row) = cv2.minMaxLoc(fine)
     across, down = width / fine.shape[1], height / fine.shape[0]
     peak = Point((column + 0.5) * across, (row + 0.5) * down)

@@ -1,0 +1,72 @@
+"""`clickbait replay`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Optional, Tuple
+
+import click
+
+from clickbait.cli.options import EXISTING, with_settings
+
+if TYPE_CHECKING:
+    from clickbait.settings import Settings
+
+_COUNT = click.IntRange(min=1)
+
+
+@click.command()
+@click.argument("scenarios", metavar="SCENARIO...", nargs=-1, required=True, type=EXISTING)
+@click.option("--strategy", "names", multiple=True, metavar="NAME", help="Repeatable; by default all seven.")
+@click.option("--runs", type=click.IntRange(1, 1000), default=3, show_default=True, help="Runs of each, by seed.")
+@click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A folder.")
+@click.option("--every", type=_COUNT, default=5, show_default=True, help="Frames between tests; the paper's is 1.")
+@click.option("--test-frames", type=click.IntRange(min=2), help="Test on this many frames, not all.")
+@click.option("--click-error", type=click.FloatRange(0, 0.5), default=0.0, help="Miss by up to this part of the box.")
+@click.option("--jobs", "-j", "processes", type=_COUNT, help="Runs at once; by default one for each core.")
+@click.option("--dask", metavar="ADDRESS", help="Run on this Dask scheduler's workers instead.")
+@click.option("--redo", multiple=True, metavar="NAME", help="Run this strategy afresh, though its runs are stored.")
+@click.option("--learner", metavar="NAME", help="The one learner that --backbone, --weights and --tracker are for.")
+@with_settings("backbone", "weights", "tracker", "sensitivity", "seed")
+def command(
+    scenarios: Tuple[Path, ...],
+    names: Tuple[str, ...],
+    runs: int,
+    output: Path,
+    every: int,
+    test_frames: Optional[int],
+    click_error: float,
+    processes: Optional[int],
+    dask: Optional[str],
+    redo: Tuple[str, ...],
+    learner: Optional[str],
+    settings: "Settings",
+) -> None:
+    """Replay the paper's experiment with a simulated operator.
+
+    A SCENARIO is a folder made by `clickbait cut`. The strategies are offline, semi-online, localized-b2,
+    localized-b8, flow-b2, flow-b8 and instant; with --learner and no --strategy, that learner's.
+    The same command again resumes an interrupted study.
+    """
+    from clickbait.evaluation import require_ground_python
+
+    require_ground_python()
+    from clickbait.evaluation import study
+    from clickbait.evaluation.report import write_report
+    from clickbait.evaluation.results import summarise, write_results
+    from clickbait.evaluation.scenario import load_scenario
+    from clickbait.evaluation.simulation import Method
+    from clickbait.evaluation.strategies import choose_strategies
+    from clickbait.evaluation.tabulation import as_text
+    from clickbait.settings import Settings
+
+    strategies = choose_strategies(names, learner)
+    afresh = choose_strategies(redo) if redo else []
+    # A profile that picks a learner, as paper.toml does, has picked its backbone and tracker for that learner.
+    settings_learner = learner or (settings.learner if settings.learner != Settings().learner else None)
+    method = Method(every, test_frames, click_error)
+    loaded = [load_scenario(folder) for folder in scenarios]
+    jobs = study.plan(loaded, strategies, settings, settings_learner, method, runs, output)
+
+    results = summarise(study.complete(jobs, afresh, processes, dask), method)
+    write_results(output / "results.json", results)
+    write_report(output / "report.html", results)
+    click.echo(f"{as_text(results)}\n\nWrote {output / 'results.json'} and {output / 'report.html'}")
