@@ -6,7 +6,7 @@ from clickbait.settings.section import Section, require
 class GapSettings(Section, frozen=True):
     input_px: int = 224
     batch_size: int = 2
-    learning_rate: float = 0.1
+    learning_rate: float = 0.3
     mask_radius_cells: float = 4.0
     squared_mask: bool = False  # square the distance in Equation 10, which makes it a Gaussian
     history_frames: int = 400
