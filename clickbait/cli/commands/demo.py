@@ -43,10 +43,9 @@ def command(
     import threading
     import webbrowser
 
-    from groundstation.server import serving
-
     from clickbait.onboard.address import parse_address
     from clickbait.onboard.daemon import Daemon, Equipment, Plan, equip, log_to_terminal
+    from groundstation.server import serving
 
     scene = _scene(video)
     folder = data or aircraft.default_data("demo") / scene
@@ -55,9 +54,8 @@ def command(
         async with serving(settings.station, folder, host="127.0.0.1", port=port, store_url=store) as station:
             daemon = Daemon(equipment, parse_address(station.link_url, station.token))
             daemon.stop_on_signals()
-            click.echo(
-                f"Open {station.login_link}\nClick what you want found. Ctrl-C stops, and keeps what was learned."
-            )
+            link = station.login_link if station.token_is_own else f"{station.page_url} (with CLICKBAIT_TOKEN)"
+            click.echo(f"Open {link}\nClick what you want found. Ctrl-C stops, and keeps what was learned.")
             if not no_browser:
                 # A text browser returns only when it is closed.
                 threading.Thread(target=webbrowser.open, args=[station.login_link], daemon=True).start()
