@@ -30,6 +30,8 @@ class Card(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     std: Tuple[float, float, float]
     layers: Tuple[str, ...]
     taps: Tuple[Tap, ...]  # finest first
+    deep_layers: Tuple[str, ...]
+    deep_tap: Tap
     options: Dict[str, bool] = {}  # for the library's constructor
 
 
