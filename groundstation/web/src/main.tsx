@@ -1,3 +1,4 @@
+import "@fontsource-variable/inter/wght.css";
 import "leaflet/dist/leaflet.css";
 import "./styles/index.css";
 import { render } from "preact";

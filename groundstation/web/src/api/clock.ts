@@ -32,5 +32,11 @@ export function notePong(sentS: number, stationS: number, firstOnSocket: boolean
   offsetsS.value = [stationS - sentS, ...(firstOnSocket ? [] : offsetsS.value)].slice(0, PONGS_KEPT);
 }
 
-/** Never too small, so old video cannot pass for live. Infinite until the station has answered a ping. */
-export const ageS = (capturedClockS: number) => Math.max(0, nowS.value + Math.min(...offsetsS.value) - capturedClockS);
+/**
+ * Never too small, so old video cannot pass for live, and infinite until the station has answered a ping.
+ * `arrived_s` guards against a station whose clock has started again since it sent the frame.
+ */
+export function ageS(frame: { captured_clock_s: number; arrived_s?: number }) {
+  const byStation = nowS.value + Math.min(...offsetsS.value) - frame.captured_clock_s;
+  return Math.max(byStation, nowS.value - (frame.arrived_s ?? nowS.value));
+}

@@ -45,6 +45,7 @@ function dial(secret: string, listener: Listener, onDead: () => void) {
   const say = (message: object) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
   const ping = () => say({ type: "ping", sent: clockS() });
   let heardS = clockS();
+  let pinged = false;
   let pongs = 0;
   let stopWatching = () => {};
 
@@ -55,7 +56,6 @@ function dial(secret: string, listener: Listener, onDead: () => void) {
     pinged = true;
     ping();
   }, PING_EVERY_MS);
-  let pinged = false;
 
   socket.onclose = onDead;
   socket.onopen = () => {
@@ -84,7 +84,8 @@ function dial(secret: string, listener: Listener, onDead: () => void) {
 
 function unpack(data: ArrayBuffer): [LiveFrame, Blob, Blob | null] {
   const length = new DataView(data).getUint32(0);
-  const frame: LiveFrame = JSON.parse(new TextDecoder().decode(new Uint8Array(data, 4, length)));
+  const header = new TextDecoder().decode(new Uint8Array(data, 4, length));
+  const frame: LiveFrame = { ...JSON.parse(header), arrived_s: clockS() };
   const part = (start: number, bytes: number) => new Blob([new Uint8Array(data, 4 + length + start, bytes)]);
   return [frame, part(0, frame.jpeg_bytes), frame.heat_bytes ? part(frame.jpeg_bytes, frame.heat_bytes) : null];
 }

@@ -104,6 +104,7 @@ export interface Frame extends Viewpoint {
 
 export interface LiveFrame extends Frame {
   captured_clock_s: number;
+  arrived_s: number; // added by the page, on its own clock
   jpeg_bytes: number;
   heat_bytes: number;
 }

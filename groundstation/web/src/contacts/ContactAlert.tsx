@@ -2,7 +2,7 @@ import { X } from "lucide-preact";
 import { alertIds } from "../state/alerts";
 import { contacts } from "../state/station";
 import { IconButton } from "../ui/Button";
-import { dialogs } from "../ui/Dialog";
+import { contactName } from "../ui/words";
 import { ContactPicture, Place } from "./ContactRow";
 import { openContact } from "./selection";
 
@@ -12,7 +12,6 @@ export function ContactAlert() {
   if (!contact) return null;
   const others = alertIds.value.length - 1;
   function review() {
-    dialogs.value = [];
     openContact(contact?.id ?? null);
   }
   function close() {
@@ -25,7 +24,7 @@ export function ContactAlert() {
         <span class="grow">
           <b>New contact{others > 0 && `, and ${others} more`}</b>
           <span class="row">
-            <bdi class="name">{contact.target}</bdi>
+            <bdi class="name">{contactName(contact)}</bdi>
             <Place location={contact.location} />
           </span>
         </span>

@@ -7,7 +7,7 @@ import { noteContact, vehicleById } from "../state/station";
 import { Button, IconButton } from "../ui/Button";
 import { openDialog } from "../ui/Dialog";
 import { StageBadge } from "../ui/StageBadge";
-import { count, percent, when } from "../ui/words";
+import { contactName, count, percent, when } from "../ui/words";
 import { FrameDialog } from "../viewer/FrameDialog";
 import { ContactPicture, Place, VerdictBadge } from "./ContactRow";
 import { Coordinates } from "./Coordinates";
@@ -29,7 +29,7 @@ export function ContactDetail({ contact }: { contact: Contact }) {
       <header>
         <IconButton icon={ArrowLeft} class="quiet" label="Back to the contacts" onClick={() => openContact(null)} />
         <h2>
-          <bdi>{contact.target}</bdi>
+          <bdi>{contactName(contact)}</bdi>
         </h2>
         <VerdictBadge contact={contact} />
       </header>
@@ -69,7 +69,7 @@ export function ContactDetail({ contact }: { contact: Contact }) {
           </div>
         </div>
         <Coordinates contact={contact} />
-        <Note saved={contact.note} save={(note) => change({ note })} />
+        <Note contact={contact} save={(note) => change({ note })} />
       </div>
     </section>
   );

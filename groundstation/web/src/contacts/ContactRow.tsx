@@ -3,7 +3,7 @@ import { path, withQuery } from "../api/http";
 import type { Contact, Location } from "../api/types";
 import { unreadIds } from "../state/alerts";
 import { StationImage } from "../ui/StationImage";
-import { count, percent, placeLabel, when } from "../ui/words";
+import { contactName, count, percent, placeLabel, when } from "../ui/words";
 import { openContact } from "./selection";
 
 export function ContactRow({ contact }: { contact: Contact }) {
@@ -13,7 +13,7 @@ export function ContactRow({ contact }: { contact: Contact }) {
         <ContactPicture contact={contact} />
         <span class="grow">
           <span class="row">
-            <bdi class="name">{contact.target}</bdi>
+            <bdi class="name">{contactName(contact)}</bdi>
             <VerdictBadge contact={contact} />
           </span>
           <Place location={contact.location} />

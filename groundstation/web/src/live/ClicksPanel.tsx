@@ -1,6 +1,6 @@
 import { Undo2 } from "lucide-preact";
 import { type Entry, entriesOf, holdUp } from "../state/orders";
-import { library, vehicleById } from "../state/station";
+import { vehicleById } from "../state/station";
 import { undo, undoable } from "../state/teaching";
 import { IconButton } from "../ui/Button";
 import { StageBadge } from "../ui/StageBadge";
@@ -47,7 +47,7 @@ export function ClicksPanel({ vehicleId }: { vehicleId: string }) {
 function describe(entry: Entry) {
   const targets = vehicleById(entry.vehicle_id)?.status?.targets ?? [];
   const known = targets.find(({ id }) => id === entry.target_id || id === entry.target);
-  const name = known?.name ?? (entry.contact_id ? null : entry.target) ?? "a target";
+  const name = known?.name ?? entry.name ?? entry.target ?? "a target";
   switch (entry.type) {
     case "tag":
       if (entry.contact_id) return `${entry.kind === "not" ? "Dismissed" : "Confirmed"} a contact`;
@@ -65,7 +65,7 @@ function describe(entry: Entry) {
     case "save":
       return entry.send_to ? `Send ${name} to ${vehicleById(entry.send_to)?.name}` : `Save ${name}`;
     case "load":
-      return `Load ${library.value.find(({ id }) => id === entry.saved_id)?.name ?? "a target"}`;
+      return `Load ${name}`;
   }
 }
 

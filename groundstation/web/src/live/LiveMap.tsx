@@ -21,7 +21,7 @@ export function LiveMap() {
       const watched = id === vehicleId.value ? newest.value : null;
       const seen = watched ?? latest;
       if (!seen) return [];
-      const stale = watched ? isStale(watched) : ageS(seen.captured_clock_s) > UNWATCHED_STALE_AFTER_S;
+      const stale = watched ? isStale(watched) : ageS(seen) > UNWATCHED_STALE_AFTER_S;
       return [
         { flightId: flight_id, name, pose: seen.pose, footprint: seen.footprint, stale, main: id === vehicleId.value },
       ];

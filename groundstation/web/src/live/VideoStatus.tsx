@@ -46,7 +46,11 @@ function Readouts({ vehicle }: { vehicle: Vehicle }) {
   return (
     <dl class="readouts">
       <Readout name="Height" unit="m" value={now && pose?.height_m?.toFixed(0)} />
-      <Readout name="Heading" unit="°" value={now && pose?.heading_deg?.toFixed(0)} />
+      <Readout
+        name="Heading"
+        unit="°"
+        value={now && pose?.heading_deg != null ? String(Math.round(pose.heading_deg) % 360) : null}
+      />
       <Readout name="Rate" unit="fps" value={now && vehicle.status?.frames_per_s.toFixed(1)} />
       <Readout name="Delay" unit="ms" value={now?.delayS == null ? null : (now.delayS * 1000).toFixed(0)} />
     </dl>
@@ -69,7 +73,7 @@ export function NotLiveBanner({ online }: { online: boolean }) {
   const cause =
     link.value !== "up" ? "The station is out of reach" : online ? "No new video" : "The aircraft is offline";
   if (!shot.value) return <p class="viewer-note">{cause === "No new video" ? "Waiting for video…" : cause}</p>;
-  const age = ageS(shot.value.frame.captured_clock_s);
+  const age = ageS(shot.value.frame);
   const old = Number.isFinite(age) ? `${duration(age)} old` : "age unknown";
   const stopped = !newest.value || isStale(newest.value);
   const sharp = (shot.value.image?.width ?? 0) >= shot.value.frame.width;

@@ -1,9 +1,11 @@
 import L from "leaflet";
 import type { Contact, Location } from "../api/types";
 import { openContact } from "../contacts/selection";
-import { placeLabel } from "../ui/words";
+import { contactName, placeLabel } from "../ui/words";
 import { element } from "./elements";
 import { latLngOf } from "./results";
+
+const LABEL_PX = { width: 130, height: 18 };
 
 /** A located find is a solid pin in its error circle. "Seen from here" is a hollow diamond with no circle. */
 export function contactsLayer(map: L.Map) {
@@ -12,15 +14,31 @@ export function contactsLayer(map: L.Map) {
   function draw(contact: Contact, location: Location, open: boolean) {
     const classes = `${location.kind} ${contact.verdict} ${open ? "chosen" : ""}`;
     const pin = element(`pin ${classes}`);
-    const label = location.kind === "located" ? contact.target : `${contact.target}, seen from here`;
+    const name = contactName(contact);
+    const label = location.kind === "located" ? name : `Seen from here: ${name}`;
     pin.append(element("head"), element("map-label", label));
     const icon = L.divIcon({ className: "", iconSize: [32, 32], html: pin });
-    const title = `${contact.target}: ${placeLabel(location)}`;
+    const title = `${name}: ${placeLabel(location)}`;
     const marker = L.marker(latLngOf(location), { icon, title, zIndexOffset: open ? 1000 : 0 });
     marker.on("click", () => openContact(contact.id)).addTo(map);
     const area = { radius: location.radius_m ?? 0, className: `error-circle ${classes}`, interactive: false };
     return { marker, circle: location.kind === "located" ? L.circle(latLngOf(location), area).addTo(map) : null };
   }
+
+  /** Labels that would overlap give way to the open contact's, and then to older ones. */
+  function declutter() {
+    const taken: L.Point[] = [];
+    const open = ({ marker }: { marker: L.Marker }) => Number(marker.options.zIndexOffset);
+    for (const { marker } of [...drawn.values()].sort((a, b) => open(b) - open(a))) {
+      const at = map.project(marker.getLatLng());
+      const free = !taken.some(
+        ({ x, y }) => Math.abs(x - at.x) < LABEL_PX.width && Math.abs(y - at.y) < LABEL_PX.height,
+      );
+      marker.getElement()?.classList.toggle("crowded", !free);
+      if (free) taken.push(at);
+    }
+  }
+  map.on("zoomend", declutter);
 
   return function show(contacts: Contact[], openId: string | null) {
     const lookOf = ({ id, location, verdict, target }: Contact) =>
@@ -41,5 +59,6 @@ export function contactsLayer(map: L.Map) {
       shapes.marker.setLatLng(latLngOf(location));
       shapes.circle?.setLatLng(latLngOf(location)).setRadius(location.radius_m ?? 0);
     }
+    declutter();
   };
 }

@@ -2,6 +2,8 @@ import L from "leaflet";
 import { element } from "./elements";
 
 const SPACING_PX = 75;
+/** Room for the longitudes and for the scale. */
+const CLEAR_PX = { top: 16, bottom: 48 };
 
 /** The least of 1, 2 or 5 times a power of ten that is at least `rough`. */
 function roundStep(rough: number) {
@@ -42,7 +44,8 @@ export function addGrid(map: L.Map) {
         [lat, wide.getWest()],
         [lat, wide.getEast()],
       ]);
-      label([lat, view.getWest()], text, "lat");
+      const { y } = map.latLngToContainerPoint([lat, 0]);
+      if (y > CLEAR_PX.top && y < size.y - CLEAR_PX.bottom) label([lat, view.getWest()], text, "lat");
     }
     const lonStep = roundStep(((view.getEast() - view.getWest()) * SPACING_PX) / size.x);
     for (const [lon, text] of multiples(lonStep, wide.getWest(), wide.getEast())) {
@@ -50,7 +53,7 @@ export function addGrid(map: L.Map) {
         [wide.getSouth(), lon],
         [wide.getNorth(), lon],
       ]);
-      label([view.getNorth(), lon], text, "lon");
+      if (lon >= view.getWest()) label([view.getNorth(), lon], text, "lon");
     }
     L.polyline(lines, { renderer, className: "grid-line", interactive: false }).addTo(layer);
   }

@@ -12,7 +12,7 @@ import { latLngOf, type MappedFlight, resultsLayer } from "./results";
 import { MAX_MAP_ZOOM, tileLayer } from "./tiles";
 
 const SEARCH_ZOOM = 18;
-const MARGIN = 0.2;
+const MARGIN = 0.36;
 
 export interface Scene {
   live: boolean;
@@ -60,7 +60,7 @@ export function mountMap(container: HTMLElement, scene: Scene) {
       ...scene.aircraft.value.flatMap((aircraft) => positionOf(aircraft) ?? []),
     ];
     if (points.length === 0) return;
-    map.fitBounds(L.latLngBounds(points), { padding: [48, 48], maxZoom: SEARCH_ZOOM + 1, animate: false });
+    map.fitBounds(L.latLngBounds(points), { padding: [48, 48], maxZoom: SEARCH_ZOOM, animate: false });
     scene.placed.value = true;
   }
 
@@ -70,13 +70,17 @@ export function mountMap(container: HTMLElement, scene: Scene) {
     panning = false;
   });
   function follow() {
-    const at = positionOf(scene.aircraft.value.find(({ main }) => main));
+    const main = scene.aircraft.value.find(({ main }) => main);
+    const at = positionOf(main);
     if (!at || !scene.following.value) return;
-    if (!centred) map.setView(at, SEARCH_ZOOM, { animate: false });
+    // The aircraft and what it is looking at, unless that is too far ahead to fit.
+    const both = L.latLngBounds([at, ...(main?.footprint ?? [])]);
+    if (!centred) map.fitBounds(both, { maxZoom: SEARCH_ZOOM, animate: false });
     centred = scene.placed.value = true;
-    if (panning || map.getBounds().pad(-MARGIN).contains(at)) return;
+    const wanted = map.getBoundsZoom(both) >= map.getZoom() ? both.getCenter() : at;
+    if (panning || map.getBounds().pad(-MARGIN).contains(wanted)) return;
     panning = true;
-    map.panTo(at);
+    map.panTo(wanted);
   }
 
   function goToContact() {

@@ -1,5 +1,4 @@
 import { token } from "../api/token";
-import { ContactAlert } from "../contacts/ContactAlert";
 import { FlightsView } from "../history/FlightsView";
 import { LiveView } from "../live/LiveView";
 import { view } from "../state/route";
@@ -15,7 +14,6 @@ export function App() {
       <TopBar />
       <Problems />
       {view.value === "live" ? <LiveView /> : <FlightsView />}
-      <ContactAlert />
       <Dialogs />
     </>
   );

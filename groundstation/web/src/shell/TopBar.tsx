@@ -1,6 +1,7 @@
 import { CircleHelp, History, LogOut, Moon, Radio, Sun, Volume2, VolumeX } from "lucide-preact";
 import { link } from "../api/socket";
 import { token } from "../api/token";
+import { ContactAlert } from "../contacts/ContactAlert";
 import { soundOn, theme } from "../state/preferences";
 import { flightLink, LIVE_LINK, view } from "../state/route";
 import { chosenVehicleId, vehicleId, vehicles } from "../state/station";
@@ -37,6 +38,7 @@ export function TopBar() {
         </a>
       </nav>
       <div class="fleet">{view.value === "live" && <Fleet />}</div>
+      <ContactAlert />
       <SoundButton />
       <IconButton
         icon={dark ? Sun : Moon}

@@ -3,7 +3,7 @@
 import { batch, computed, effect, signal } from "@preact/signals";
 import { ApiError, path, send } from "../api/http";
 import { token } from "../api/token";
-import type { Order, Request } from "../api/types";
+import type { Order, Request, Vehicle } from "../api/types";
 import { notify, reasonOf } from "./notices";
 import { remembered } from "./remembered";
 
@@ -33,7 +33,7 @@ export const recentIds = signal<string[]>([]);
 /** Orders from anywhere that were handled so lately that the aircraft's status may not show them yet. */
 export const justHandledIds = signal<string[]>([]);
 
-export const stageOf = (order: Order): Stage =>
+const stageOf = (order: Order): Stage =>
   order.error !== null ? "refused" : order.undone ? "undone" : order.applied ? "done" : "sent";
 export const underWay = ({ stage }: Entry) => stage === "sending" || stage === "sent";
 const entryOf = ({ request, ...rest }: Unsent): Entry => ({ ...request, ...rest, stage: "sending" });
@@ -65,6 +65,14 @@ export function noteOrder(next: Order) {
   const oldest = others.filter(({ vehicle_id }) => vehicle_id === next.vehicle_id).at(-KEPT_PER_VEHICLE);
   stored.value = [...others.filter((each) => each !== oldest), next].sort((a, b) => a.number - b.number);
   if (next.applied && !before?.applied) settle(next.id, next.error);
+}
+
+/** An aircraft's status names a learned tag at once. Its answer carries a picture, so on a slow link it comes later. */
+export function noteLearned({ id: vehicleId, status }: Vehicle) {
+  for (const order of stored.value) {
+    if (order.applied || order.vehicle_id !== vehicleId || !status?.undoable_tag_ids.includes(order.id)) continue;
+    noteOrder({ ...order, applied: true });
+  }
 }
 
 export function replaceOrders(all: Order[]) {

@@ -3,7 +3,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Contact, SavedTarget, Station, Update, Vehicle } from "../api/types";
 import { noteContacts } from "./alerts";
-import { noteOrder, replaceOrders } from "./orders";
+import { noteLearned, noteOrder, replaceOrders } from "./orders";
 import { remembered } from "./remembered";
 
 export const station = signal<Station | null>(null);
@@ -47,6 +47,7 @@ export const applyUpdate = (update: Update) =>
         station.value = update.station;
         return;
       case "vehicle":
+        noteLearned(update.vehicle);
         return setVehicles(withItem(vehicles.value, update.vehicle));
       case "order":
         return noteOrder(update.order);

@@ -16,7 +16,7 @@ export const frozen = signal(false);
 /** From capture to this screen, smoothed. */
 export const delayS = signal<number | null>(null);
 
-export const isStale = (frame: { captured_clock_s: number }) => ageS(frame.captured_clock_s) > STALE_AFTER_S;
+export const isStale = (frame: LiveFrame) => ageS(frame) > STALE_AFTER_S;
 export const videoState = computed(() => {
   if (!shot.value) return "none";
   return frozen.value ? "frozen" : isStale(shot.value.frame) ? "stale" : "live";
@@ -51,7 +51,7 @@ export async function showFrame(frame: LiveFrame, jpeg: Blob, heat: Blob | null)
   batch(() => {
     tick();
     replace(next);
-    const age = ageS(frame.captured_clock_s);
+    const age = ageS(frame);
     if (age <= STALE_AFTER_S) delayS.value = age + 0.85 * ((delayS.value ?? age) - age);
   });
 }

@@ -1,6 +1,6 @@
 /** How numbers, times and states are put to the operator. */
 
-import type { Location, TagKind, TrackState } from "../api/types";
+import type { Contact, Location, TagKind, TrackState } from "../api/types";
 import type { Entry } from "../state/orders";
 
 const formatter = (options: Intl.DateTimeFormatOptions) => {
@@ -45,6 +45,9 @@ export function stageLabel({ type, stage }: Entry) {
 
 export const undoReach = (clicks: number) =>
   clicks ? `Undo reaches back ${count(clicks, "click")}` : "Nothing to undo";
+
+/** As in the exports, so that the operator and a ground team call a contact the same. */
+export const contactName = ({ target, id }: Contact) => `${target} ${id.slice(-4)}`;
 
 /** The radius is rounded up, so that it never claims more than is known. */
 export function placeLabel(location: Location | null) {

@@ -1,0 +1,178 @@
+"""Contacts, the map and past flights."""
+
+import json
+import math
+import re
+import sqlite3
+from contextlib import closing
+
+import cv2
+import numpy as np
+from playwright.sync_api import expect
+
+from tests.browser.conftest import FLIGHT
+from tests.browser.processes import Station, eventually
+from tests.sources.simulated import write_video
+
+# Counts the notes that the page plays, across reloads, and lets the test cut the live socket.
+_LISTEN = """
+    const start = OscillatorNode.prototype.start, Socket = WebSocket;
+    OscillatorNode.prototype.start = function (at) {
+        sessionStorage.notes = +(sessionStorage.notes ?? 0) + 1;
+        start.call(this, at);
+    };
+    window.WebSocket = class extends Socket { constructor(...given) { super(...given); window.socket = this } };
+"""
+
+
+def contacts_of_this_target(demo):
+    ids = {target["id"] for target in demo.targets(demo.vehicle_id)}
+    return [contact for contact in demo.get("/contacts")["contacts"] if contact["target_id"] in ids]
+
+
+def find_hiker(operator, demo):
+    operator.click_hiker()
+    return eventually(lambda: contacts_of_this_target(demo), "a contact")[-1]
+
+
+def test_a_new_contact_alerts_once_by_sight_and_sound(untaught, sit_down):
+    operator = sit_down(untaught)
+    page = operator.page
+    page.add_init_script(_LISTEN)
+    operator.log_in().expect_video("Live")
+    expect(page.locator(".sound-locked")).to_be_visible()
+    contact = find_hiker(operator, untaught)
+
+    expect(page.locator(".contact-alert")).to_contain_text("New contact")
+    expect(page).to_have_title(re.compile("New contact"))
+    eventually(lambda: page.evaluate("sessionStorage.notes"), "the chime")
+    operator.button("Close the alert").click()
+
+    # The hiker may well become further contacts. This one must never be announced again.
+    again, row = page.locator(f".contact-alert[data-id='{contact['id']}']"), f".contact[data-id='{contact['id']}']"
+    untaught.api.patch(f"/contacts/{contact['id']}", json={"note": "revised"})
+    expect(page.locator(row)).to_contain_text("revised")
+    assert again.count() == 0
+
+    untaught.forget_targets(untaught.vehicle_id)
+    page.reload()
+    operator.expect_video("Live")
+    page.keyboard.press("0")  # unlocks sound
+    notes = page.evaluate("sessionStorage.notes")
+    with page.expect_websocket():
+        page.evaluate("socket.close()")
+    expect(page.locator(".problems")).to_be_empty()
+    operator.watch(3)
+    expect(page.locator(row)).to_be_visible()
+    assert page.locator(".contact-alert").count() == 0
+    assert page.evaluate("sessionStorage.notes") == notes
+
+
+def test_a_contact_is_mapped_copied_confirmed_exported_and_dismissed(operator, demo):
+    page = operator.page
+    contact_id = find_hiker(operator, demo)["id"]
+    contact = lambda: demo.get(f"/contacts/{contact_id}")  # noqa: E731
+    for shape in [".aircraft .arrow", ".footprint", ".pin.located", ".error-circle", ".leaflet-control-scale"]:
+        expect(page.locator(f".map {shape}").last).to_be_visible()
+    expect(page.locator(".grid-line")).to_be_attached()
+
+    page.locator(f".contact[data-id='{contact_id}']").click()
+    expect(page.locator(".pin.chosen")).to_be_visible()
+    expect(page.locator(".contact-detail img")).to_have_js_property("naturalWidth", 256)
+    for form, pattern in [("Degrees", r"47\.21\d+.*9\.04\d+"), ("Deg, min", "47°"), ("MGRS", "32T")]:
+        page.get_by_role("button", name=form).click()
+        eventually(lambda: re.search(pattern, page.evaluate("navigator.clipboard.readText()")), form)  # noqa: B023
+
+    before = len(operator.tags())
+    operator.button("Confirm").click()
+    assert operator.learned(before)["contact_id"] == contact_id
+    expect(page.locator(".pin.chosen.confirmed")).to_be_visible()
+
+    operator.button("Back to the contacts").click()
+    operator.button("Confirmed").click()
+    operator.button("Export").click()
+    with page.expect_download() as download:
+        operator.button("GeoJSON").click()
+    assert download.value.suggested_filename == "contacts.geojson"
+    assert contact_id in json.dumps(json.loads(download.value.path().read_text())["features"])
+
+    page.locator(f".contact[data-id='{contact_id}']").click()
+    page.get_by_title("See the whole frame").click()
+    expect(page.locator("dialog .highlight")).to_be_visible()
+    operator.button("Close").click()
+    operator.button("Dismiss").click()
+    assert operator.learned(before + 1)["kind"] == "not"
+    assert contact()["verdict"] == "dismissed"
+
+
+def test_a_past_flight_is_browsed_filtered_and_tagged(operator, demo):
+    page = operator.page
+    operator.click_hiker()
+    eventually(lambda: demo.get("/flights")["flights"][0]["positives"] >= 3, "stored positives")
+    stored = lambda sight: demo.get(f"/frames/{sight.frame_id}")  # noqa: E731
+
+    page.get_by_role("link", name="Flights").click()
+    operator.expect_video("Recorded")
+    first = operator.look()
+    assert not stored(first)["present"]
+    expect(page.locator(".bar.positive").first).to_be_visible()
+    expect(page.locator(".bars .tag").first).to_be_visible()
+    expect(page.locator(".map .aircraft .arrow")).to_be_visible()
+
+    page.keyboard.press(".")
+    assert stored(operator.next_sight(first))["captured_at"] > stored(first)["captured_at"]
+    second = operator.look()
+    page.keyboard.press("p")
+    positive = operator.next_sight(second)
+    page.keyboard.press(".")
+    following = operator.next_sight(positive)
+    assert positive.detections and following.detections
+
+    page.keyboard.press("p")
+    page.get_by_role("slider", name="Timeline").click(position={"x": 2, "y": 30})
+    eventually(lambda: not operator.look().detections, "the start of the flight")
+    before = len(operator.tags())
+    sight = operator.click_hiker()
+    assert operator.learned(before)["frame_id"] == sight.frame_id
+    expect(page.locator(".mark")).to_have_text("Learned")
+
+    operator.button("Play").click()
+    operator.watch(3)
+
+
+def test_offline_tiles_and_a_find_that_cannot_be_located(sit_down, tmp_path):
+    """The log gives the aircraft's position but neither lens nor gimbal, so a find is only seen from there."""
+    video = write_video(tmp_path / "flight.mp4", (FLIGHT.frame(index // 8).image for index in range(40)), fps=4)
+    cues = (
+        f"{n + 1}\n00:00:{n:02},000 --> 00:00:{n + 1:02},000\n"
+        "[latitude: 47.218000] [longitude: 9.042000] [rel_alt: 50.000 abs_alt: 500.000]\n"
+        for n in range(10)
+    )
+    video.with_suffix(".srt").write_text("\n".join(cues))
+    (tmp_path / "profile.toml").write_text(f"[station]\ntiles = '{write_tiles(tmp_path / 'map.mbtiles')}'\n")
+
+    with Station(tmp_path, "demo", video, "--no-browser", "--config", tmp_path / "profile.toml") as demo:
+        operator = sit_down(demo).log_in()
+        page = operator.page
+        expect(page.locator(".leaflet-tile-loaded").first).to_have_js_property("naturalWidth", 256)
+        expect(page.locator(".leaflet-control-attribution")).to_have_text("<i>Survey</i> & co")
+        operator.expect_video("Live")
+        truth = FLIGHT.box(2)
+        page.mouse.click(*operator.look().at(truth.x / FLIGHT.width, truth.y / FLIGHT.height))
+
+        page.locator(".contact", has_text="Seen from here").first.click()
+        expect(page.locator(".pin.seen_from.chosen")).to_contain_text("Seen from here")
+        expect(page.locator(".contact-detail")).to_contain_text("where the aircraft was, not where the find is")
+        assert page.locator(".pin.located, .error-circle").count() == 0
+
+
+def write_tiles(path, lat=47.218, lon=9.042, zoom=15):
+    column = int((lon + 180) / 360 * 2**zoom)
+    row_from_south = int((1 + math.asinh(math.tan(math.radians(lat))) / math.pi) / 2 * 2**zoom)
+    png = cv2.imencode(".png", np.full((256, 256, 3), (170, 215, 190), np.uint8))[1].tobytes()
+    with closing(sqlite3.connect(path)) as file, file:
+        file.execute("CREATE TABLE metadata (name, value)")
+        file.execute("INSERT INTO metadata VALUES ('attribution', '&lt;i&gt;Survey&lt;/i&gt; &amp; co')")
+        file.execute("CREATE TABLE tiles (zoom_level, tile_column, tile_row, tile_data)")
+        file.execute("INSERT INTO tiles VALUES (?, ?, ?, ?)", (zoom, column, row_from_south, png))
+    return path
