@@ -1,0 +1,106 @@
+"""Finds a frame wherever it is (just shown, frozen, recorded or kept), and keeps the ones that must never be pruned."""
+
+import asyncio
+import time
+import uuid
+from collections import OrderedDict
+
+from msgspec.structs import replace
+
+from clickbait.protocol import Picture
+from groundstation import limits, pictures
+from groundstation.errors import NotFoundError
+from groundstation.recorder import Recorder
+from groundstation.records import Frame, Images, Shot
+from groundstation.store import Store, flights
+from groundstation.store.database import Change, Put
+from groundstation.store.tables import KEPT_FRAMES, KEPT_IMAGES
+
+PHOTOS_FLIGHT_ID = "photos"
+
+# Long enough for a click on a slow browser, whether or not the recorder has kept up.
+_RECENT_FRAMES = 2000
+_RECENT_BYTES = 48 * limits.MIB
+_HELD_FRAMES = limits.BROWSERS
+
+
+class Archive:
+    def __init__(self, store: Store, recorder: Recorder) -> None:
+        self._store = store
+        self._recorder = recorder
+        self._recent: OrderedDict[str, Shot] = OrderedDict()
+        self._recent_bytes = 0
+        self._newest: dict[str | None, Shot] = {}  # by vehicle: stalled video stays on the screen
+        self._held: OrderedDict[str, Shot] = OrderedDict()
+        self._keeping = asyncio.Lock()
+
+    def add_preview(self, shot: Shot) -> None:
+        self._recorder.note_frame(shot.frame)
+        self._recorder.note_preview(shot.images)
+        self._newest[shot.frame.vehicle_id] = shot
+        if self._recent.setdefault(shot.frame.frame_id, shot) is shot:
+            self._recent_bytes += shot.images.size_bytes
+        while self._recent_bytes > _RECENT_BYTES or len(self._recent) > _RECENT_FRAMES:
+            self._recent_bytes -= self._recent.popitem(last=False)[1].images.size_bytes
+
+    async def frame(self, frame_id: str) -> Frame | None:
+        shot = self._in_memory(frame_id)
+        return await flights.frame(self._store, frame_id) or (shot.frame if shot else None)
+
+    async def images(self, frame_id: str) -> Images | None:
+        """The sharpest there are."""
+        shot = self._in_memory(frame_id)
+        return await flights.images(self._store, frame_id) or (shot.images if shot else None)
+
+    async def sharpest(self, frame_id: str) -> Shot:
+        frame, images = await asyncio.gather(self.frame(frame_id), self.images(frame_id))
+        if frame is None:
+            raise NotFoundError(f"there is no frame with the id {frame_id!r}")
+        if images is None:
+            raise NotFoundError("that frame's picture has been pruned to keep within the station's budget")
+        return Shot(frame, images)
+
+    async def shot(self, frame_id: str) -> Shot:
+        """Any copy. For a frame that was just shown it costs no reading."""
+        return self._in_memory(frame_id) or await self.sharpest(frame_id)
+
+    def hold(self, shot: Shot) -> None:
+        """Keep a frozen frame taggable, even if the store is down."""
+        self._held[shot.frame.frame_id] = shot
+        self._held.move_to_end(shot.frame.frame_id)
+        if len(self._held) > _HELD_FRAMES:
+            self._held.popitem(last=False)
+
+    def keeping(self, shot: Shot) -> list[Change]:
+        """The changes that keep this copy, unless one is kept already."""
+        return _puts(shot, overwrite=False)
+
+    async def keep_picture(self, picture: Picture, vehicle_id: str, present: bool = False) -> None:
+        """Durably keep an aircraft's picture, unless a sharper one is kept."""
+        frame_id = picture.info.frame_id
+        jpeg = await asyncio.to_thread(pictures.fitted, picture.jpeg)
+        async with self._keeping:
+            frame, images = await asyncio.gather(self.frame(frame_id), self.images(frame_id))
+            if images and pictures.sharpness(images.jpeg) >= pictures.sharpness(jpeg):
+                if frame and frame.kept:
+                    return
+                jpeg = images.jpeg
+            unseen = Frame.of(picture.info, vehicle_id=vehicle_id, present=present)
+            shot = Shot(frame or unseen, Images(frame_id, jpeg, images.heat_png if images else None))
+            await self._store.write(_puts(shot, overwrite=True))
+        if frame is None:
+            self._recorder.note_frame(unseen)
+
+    async def add_photo(self, data: bytes) -> Frame:
+        jpeg, width, height = await asyncio.to_thread(pictures.upright_photo, data)
+        frame = Frame(f"photo-{uuid.uuid4().hex}", PHOTOS_FLIGHT_ID, 0, time.time(), width, height, kept=True)
+        await self._store.write(self.keeping(Shot(frame, Images(frame.frame_id, jpeg))))
+        return frame
+
+    def _in_memory(self, frame_id: str) -> Shot | None:
+        newest = (shot for shot in self._newest.values() if shot.frame.frame_id == frame_id)
+        return self._recent.get(frame_id) or self._held.get(frame_id) or next(newest, None)
+
+
+def _puts(shot: Shot, overwrite: bool) -> list[Change]:
+    return [Put(KEPT_IMAGES, shot.images, overwrite), Put(KEPT_FRAMES, replace(shot.frame, kept=True), overwrite)]

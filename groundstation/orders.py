@@ -1,0 +1,169 @@
+"""Tags and other orders: stored first, sent until the aircraft answers, and marked applied once."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from clickbait import protocol
+from clickbait.errors import ClickbaitError
+from clickbait.records import DEFAULT_TARGET_NAME, check_target_name
+from groundstation import limits
+from groundstation.archive import Archive
+from groundstation.errors import ConflictError, NotFoundError, TooManyError
+from groundstation.fleet import Aircraft, Fleet
+from groundstation.hub import Hub
+from groundstation.library import Library
+from groundstation.records import Order, SavedTarget, order_key
+from groundstation.store import Store
+from groundstation.store.database import Change, Put
+from groundstation.store.tables import ORDERS, VEHICLES
+
+# What the caller says in an order of each type. A retry must say the same.
+_CONTENT = {
+    "tag": ("frame_id", "kind", "x", "y", "w", "h", "target"),
+    "undo": ("tag_id",),
+    "sensitivity": ("sensitivity",),
+    "rename": ("target_id", "name"),
+    "delete": ("target_id",),
+    "save": ("target_id", "send_to"),
+    "load": ("saved_id",),
+}
+
+
+class Orders:
+    def __init__(self, store: Store, hub: Hub, fleet: Fleet, archive: Archive, library: Library) -> None:
+        self._store = store
+        self._hub = hub
+        self._fleet = fleet
+        self._archive = archive
+        self._library = library
+
+    async def get(self, vehicle_id: str, order_id: str) -> Order | None:
+        return await self._store.get(ORDERS, order_key(vehicle_id, order_id))
+
+    async def waiting(self, vehicle_id: str) -> list[Order]:
+        return await self._store.find(ORDERS, "number", vehicle_id=vehicle_id, applied=False)
+
+    async def place(self, order: Order) -> tuple[Order, bool]:
+        """Store an order durably. Returns it as stored, and whether it is new."""
+        aircraft = self._fleet.get(order.vehicle_id)
+        if order.type == "load":
+            async with self._library.changing:
+                return await self._place(aircraft, order)
+        return await self._place(aircraft, order)
+
+    async def message(self, order: Order, with_picture: bool = False) -> protocol.Order:
+        """The order as the link carries it."""
+        target_id = order.target_id or ""
+        match order.type:
+            case "tag":
+                return protocol.Teach(order.id, order.tag, await self._picture(order) if with_picture else None)
+            case "undo":
+                return protocol.Undo(order.id, order.tag_id or "")
+            case "sensitivity":
+                return protocol.SetSensitivity(order.id, order.sensitivity or 0.0)
+            case "rename":
+                return protocol.RenameTarget(order.id, target_id, order.name or "")
+            case "delete":
+                return protocol.DeleteTarget(order.id, target_id)
+            case "save":
+                return protocol.SaveTarget(order.id, target_id)
+            case "load":
+                try:
+                    return protocol.LoadTargets(order.id, await self._library.file(order.saved_id or ""))
+                except NotFoundError:
+                    # The aircraft answers with an error, and the orders behind this one are not held up.
+                    return protocol.LoadTargets(order.id, b"")
+
+    async def hear_handled(self, aircraft: Aircraft, handled: protocol.Handled) -> None:
+        """Store the aircraft's answer durably. The first one stands."""
+        order = await self.get(aircraft.id, handled.order_id)
+        if handled.picture and (order is None or order.frame_id == handled.picture.info.frame_id):
+            await self._archive.keep_picture(handled.picture, aircraft.id)
+        if order is None or order.applied:
+            return
+        answer = {"applied": True, "error": handled.error, "target_id": handled.target_id or order.target_id}
+        if order.type == "save" and handled.target_file:
+            answer["saved_id"] = await self._shelve(aircraft, order, handled.target_file)
+        async with aircraft.ordering:
+            # Read again, since an undo's answer may have overtaken its tag's.
+            changed = [replace(await self.get(aircraft.id, order.id) or order, **answer)]
+            if order.tag_id and handled.error is None and (tag := await self.get(aircraft.id, order.tag_id)):
+                changed.insert(0, replace(tag, undone=True))
+            await self._commit(changed)
+
+    async def _place(self, aircraft: Aircraft, order: Order) -> tuple[Order, bool]:
+        async with aircraft.ordering:
+            earlier = await self.get(aircraft.id, order.id)
+            if earlier is None:
+                order, changes = await self._checked(aircraft, order)
+                order = replace(order, number=await self._next_number(aircraft), created_at=time.time())
+                await self._commit([order], [*changes, Put(VEHICLES, aircraft.vehicle, replace=False)])
+            elif any(getattr(earlier, name) != getattr(order, name) for name in ("type", *_CONTENT[order.type])):
+                raise ConflictError(f"the id {order.id!r} was already used for a different {earlier.type}")
+        if aircraft.line:
+            aircraft.line.look_for_orders()
+        return earlier or order, earlier is None
+
+    async def _checked(self, aircraft: Aircraft, order: Order) -> tuple[Order, Sequence[Change]]:
+        """The order filled in, and what must be stored with it. Raises for one that cannot succeed."""
+        order = replace(order, flight_id=aircraft.vehicle.flight_id)
+        match order.type:
+            case "tag":
+                shot = await self._archive.shot(order.tag.frame_id)
+                frame = shot.frame
+                if frame.vehicle_id not in (None, aircraft.id):
+                    raise NotFoundError(f"the frame {frame.frame_id!r} is another vehicle's")
+                order.tag.check(frame.width, frame.height)
+                if frame.vehicle_id:
+                    order = replace(order, flight_id=frame.flight_id, captured_at=frame.captured_at)
+                return order, self._archive.keeping(shot)
+            case "undo":
+                tag = await self.get(aircraft.id, order.tag_id or "")
+                # A loaded target brings tags that this station never saw.
+                onboard = aircraft.vehicle.status.undoable_tag_ids if aircraft.vehicle.status else []
+                if not (tag and tag.type == "tag") and order.tag_id not in onboard:
+                    raise NotFoundError(f"there is no tag with the id {order.tag_id!r}")
+            case "rename":
+                check_target_name(order.name or "")
+            case "save" if order.send_to is not None:
+                if self._fleet.get(order.send_to) is aircraft:
+                    raise ClickbaitError("that aircraft already has the target; send it to another")
+            case "load":
+                order = replace(order, name=(await self._library.get(order.saved_id or "")).name)
+        if order.type in ("save", "delete"):
+            order = replace(order, name=aircraft.target_name(order.target_id))
+        return order, []
+
+    async def _next_number(self, aircraft: Aircraft) -> int:
+        newest = await self._store.find(ORDERS, "number", reverse=True, limit=1, vehicle_id=aircraft.id)
+        oldest_waiting = await self._store.find(ORDERS, "number", limit=1, vehicle_id=aircraft.id, applied=False)
+        number = newest[0].number + 1 if newest else 1
+        if oldest_waiting and number - oldest_waiting[0].number >= limits.WAITING_ORDERS:
+            raise TooManyError(f"{limits.WAITING_ORDERS} orders are already waiting for that aircraft")
+        return number
+
+    async def _commit(self, orders: Sequence[Order], first: Sequence[Change] = ()) -> None:
+        await self._store.write([*first, *(Put(ORDERS, order) for order in orders)])
+        for order in orders:
+            self._hub.publish("order", order.key, {"order": order})
+
+    async def _picture(self, order: Order) -> protocol.Picture | None:
+        try:
+            shot = await self._archive.sharpest(order.tag.frame_id)
+        except NotFoundError:
+            return None
+        return protocol.Picture(shot.frame.info, shot.images.jpeg)
+
+    async def _shelve(self, aircraft: Aircraft, order: Order, target_file: bytes) -> str:
+        # Derived, so that an answer sent again after a crash makes no second copy.
+        saved_id = hashlib.sha256(order.key.encode()).hexdigest()[:32]
+        name = aircraft.target_name(order.target_id) or order.name or DEFAULT_TARGET_NAME
+        own = aircraft.vehicle
+        saved = SavedTarget(saved_id, name, time.time(), len(target_file), own.id, own.learner, own.backbone)
+        await self._library.add(saved, target_file)
+        if order.send_to is not None:
+            await self.place(Order(f"send-{saved_id}", order.send_to, "load", saved_id=saved_id))
+        return saved_id

@@ -1,0 +1,49 @@
+"""One router for each resource, and the little that they share. docs/http-api.md is their reference."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import msgspec
+from fastapi import Depends, Query
+from pydantic import BaseModel, ConfigDict
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+
+from groundstation import limits
+from groundstation.records import Flight, Frame, StoredContact
+from groundstation.station import Station
+
+
+async def _station(connection: HTTPConnection) -> Station:
+    return connection.app.state.station
+
+
+TheStation = Annotated[Station, Depends(_station)]
+Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ROWS)]
+
+# For OpenAPI: a body that is a file's bytes.
+FILE_BODY = {
+    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+}
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+def json(value: Any, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type="application/json")
+
+
+def next_cursor(rows: Sequence[Flight | Frame | StoredContact], limit: int) -> str | None:
+    """`rows` were read with one to spare, which shows whether there is another page."""
+    return rows[limit - 1].position if len(rows) > limit else None
+
+
+def download(data: bytes, name: str, media_type: str = "application/octet-stream") -> Response:
+    safe = re.sub(r'[\\/:*?"<>|]', "_", name).lstrip(". ")
+    plain = re.sub(r"[^A-Za-z0-9 ._-]", "_", safe)
+    disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(safe, safe='')}"
+    return Response(data, media_type=media_type, headers={"Content-Disposition": disposition})

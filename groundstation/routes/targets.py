@@ -1,0 +1,46 @@
+"""The library of saved targets."""
+
+import time
+import uuid
+
+from fastapi import APIRouter, Request, Response
+
+from groundstation.records import SavedTarget
+from groundstation.routes import FILE_BODY, Body, TheStation, download, json
+from groundstation.routes.orders import Name
+
+router = APIRouter(prefix="/targets")
+
+
+class Renaming(Body):
+    name: Name
+
+
+@router.get("")
+async def list_targets(station: TheStation) -> Response:
+    return json(await station.library.all())
+
+
+@router.post("", status_code=201, openapi_extra=FILE_BODY)
+async def upload_target(station: TheStation, request: Request, name: str) -> Response:
+    data = await request.body()
+    saved = SavedTarget(uuid.uuid4().hex, name, time.time(), len(data))
+    await station.library.add(saved, data)
+    return json(saved, 201)
+
+
+@router.get("/{saved_id}/file")
+async def download_target(station: TheStation, saved_id: str) -> Response:
+    saved = await station.library.get(saved_id)
+    return download(await station.library.file(saved_id), f"{saved.name}.target")
+
+
+@router.patch("/{saved_id}")
+async def rename_target(station: TheStation, saved_id: str, body: Renaming) -> Response:
+    return json(await station.library.rename(saved_id, body.name))
+
+
+@router.delete("/{saved_id}", status_code=204)
+async def delete_target(station: TheStation, saved_id: str) -> Response:
+    await station.library.delete(saved_id)
+    return Response(status_code=204)

@@ -1,0 +1,85 @@
+"""Where flights are stored: SQLite in the data folder, or MongoDB."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from clickbait.errors import ClickbaitError
+from groundstation.errors import NotFoundError, StoreError
+from groundstation.store import tables
+from groundstation.store.database import Between, Change, Database, Query, Record, Table
+
+
+def default_folder() -> Path:
+    return platformdirs.user_data_path("clickbait") / "station"
+
+
+class Store:
+    """A database, with shorthands for reading it and one place that hears of every failure."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.on_failure: Callable[[StoreError], None] = lambda error: None
+
+    async def write(self, changes: Sequence[Change], durable: bool = True) -> None:
+        try:
+            await self.database.write(changes, durable)
+        except StoreError as error:
+            self.on_failure(error)
+            raise
+
+    async def find(
+        self,
+        table: Table[Record],
+        order: str | None = None,
+        reverse: bool = False,
+        limit: int | None = None,
+        **where: Any,
+    ) -> list[Record]:
+        """A condition that is None is no condition."""
+        query = Query({column: wanted for column, wanted in where.items() if wanted is not None}, order, reverse, limit)
+        try:
+            return await self.database.find(table, query)
+        except StoreError as error:
+            self.on_failure(error)
+            raise
+
+    async def page(
+        self, table: Table[Record], cursor: str | None, limit: int, reverse: bool = False, **where: Any
+    ) -> list[Record]:
+        """The records whose position lies beyond the cursor. It costs the same however deep the page is."""
+        beyond = Between(high=cursor) if reverse else Between(low=cursor)
+        return await self.find(table, "position", reverse, limit, position=beyond, **where)
+
+    async def get(self, table: Table[Record], key: str) -> Record | None:
+        where: dict[str, Any] = {table.key: key}
+        return next(iter(await self.find(table, **where)), None)
+
+    async def require(self, table: Table[Record], key: str, noun: str) -> Record:
+        record = await self.get(table, key)
+        if record is None:
+            raise NotFoundError(f"there is no {noun} with the id {key!r}")
+        return record
+
+
+@asynccontextmanager
+async def open_store(folder: Path, url: str | None = None, read_only: bool = False) -> AsyncIterator[Store]:
+    database: Database
+    if url in (None, "sqlite"):
+        from groundstation.store.sqlite import SqliteDatabase
+
+        database = SqliteDatabase(folder, read_only)
+    elif url and url.startswith(("mongodb://", "mongodb+srv://")):
+        from groundstation.store.mongodb import MongoDatabase
+
+        database = MongoDatabase(url, read_only)
+    else:
+        raise ClickbaitError("--store takes a URL that starts with mongodb://; leave it out for SQLite")
+    try:
+        await database.open(tables.ALL)
+        yield Store(database)
+    finally:
+        await database.close()

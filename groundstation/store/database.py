@@ -1,0 +1,96 @@
+"""The little that the station asks of a database: put, delete, and read an index in order.
+
+All that is particular to the station is written once, above this, so SQLite and MongoDB cannot drift apart.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from clickbait.errors import ClickbaitError
+
+FORMAT_VERSION = 1
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class Table(Generic[Record]):
+    """Records of one type. The key and the indexed columns are attributes of the record."""
+
+    name: str
+    record: type[Record]
+    key: str
+    indexes: tuple[tuple[str, ...], ...] = ()
+    binary: bool = False  # its records hold bytes
+    disposable: bool = False  # large and never acknowledged, so best kept out of the others' way
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys([self.key, *(column for index in self.indexes for column in index)]))
+
+
+@dataclass(frozen=True)
+class Between:
+    """Both ends are left out, and None is no end."""
+
+    low: Any = None
+    high: Any = None
+
+
+# For each column: a value, a list of values, or a Between.
+Where = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Put:
+    table: Table[Any]
+    record: Any
+    replace: bool = True  # False leaves a record with the same key as it is
+
+
+@dataclass(frozen=True)
+class Delete:
+    table: Table[Any]
+    where: Where
+
+
+Change = Put | Delete
+
+
+@dataclass(frozen=True)
+class Query:
+    where: Where = field(default_factory=dict)
+    order: str | None = None
+    reverse: bool = False
+    limit: int | None = None
+
+
+class Database(ABC):
+    """Whatever the database cannot do just now raises StoreError, and may be tried again."""
+
+    kind: str
+
+    @abstractmethod
+    async def open(self, tables: Sequence[Table[Any]]) -> None:
+        """Check the format's version and, unless read-only, create what is missing."""
+
+    @abstractmethod
+    async def write(self, changes: Sequence[Change], durable: bool) -> None:
+        """Apply the changes in order. A crash may keep only the first few, so callers put what refers last."""
+
+    @abstractmethod
+    async def find(self, table: Table[Record], query: Query) -> list[Record]: ...
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    def free_bytes(self) -> int | None:
+        """Room on the disk, where that is known."""
+        return None
+
+
+def check_version(version: object, where: object) -> None:
+    if version != FORMAT_VERSION:
+        raise ClickbaitError(f"{where} has format {version}, and this ClickBAIT reads {FORMAT_VERSION}; upgrade it")

@@ -1,0 +1,181 @@
+"""The default store: two SQLite files in the data folder.
+
+Preview images have a file and a writing thread of their own, so a tag's commit never waits behind them.
+"""
+
+import asyncio
+import shutil
+import sqlite3
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from clickbait.errors import ClickbaitError
+from groundstation.errors import StoreError
+from groundstation.store.database import (
+    FORMAT_VERSION,
+    Between,
+    Change,
+    Database,
+    Put,
+    Query,
+    Record,
+    Table,
+    Where,
+    check_version,
+)
+
+_READERS = 3
+_WAL_LIMIT_BYTES = 32 * 2**20
+
+T = TypeVar("T")
+
+
+class SqliteDatabase(Database):
+    kind = "sqlite"
+
+    def __init__(self, folder: Path, read_only: bool) -> None:
+        self._folder = folder
+        self._read_only = read_only
+        self._records = _File(folder / "station.sqlite", read_only)
+        self._previews = _File(folder / "previews.sqlite", read_only)
+
+    async def open(self, tables: Sequence[Table[Any]]) -> None:
+        if self._read_only and not self._records.path.exists():
+            raise ClickbaitError(f"{self._folder} is not a station's data folder: it has no {self._records.path.name}")
+        for file in (self._records, self._previews):
+            await file.open([table for table in tables if self._file(table) is file])
+
+    async def write(self, changes: Sequence[Change], durable: bool) -> None:
+        for file in (self._previews, self._records):
+            if own := [change for change in changes if self._file(change.table) is file]:
+                await file.write(own, durable)
+
+    async def find(self, table: Table[Record], query: Query) -> list[Record]:
+        return await self._file(table).find(table, query)
+
+    async def close(self) -> None:
+        for file in (self._records, self._previews):
+            await asyncio.to_thread(file.close)
+
+    def free_bytes(self) -> int | None:
+        try:
+            return shutil.disk_usage(self._folder).free
+        except OSError as error:
+            raise StoreError(f"the station cannot use {self._folder}: {error.strerror}") from error
+
+    def _file(self, table: Table[Any]) -> "_File":
+        return self._previews if table.disposable else self._records
+
+
+class _File:
+    """One writing thread and a few reading ones, each with its own connection."""
+
+    def __init__(self, path: Path, read_only: bool) -> None:
+        self.path = path
+        self._read_only = read_only
+        self._absent = False
+        self._writer = ThreadPoolExecutor(1, f"{path.stem}-writer")
+        self._readers = ThreadPoolExecutor(_READERS, f"{path.stem}-reader")
+        self._connections: dict[int, sqlite3.Connection] = {}
+
+    async def open(self, tables: Sequence[Table[Any]]) -> None:
+        def prepare(connection: sqlite3.Connection) -> None:
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            if version or self._read_only:
+                check_version(version, self.path)
+                return
+            connection.execute("PRAGMA journal_mode = WAL")
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                for table in tables:
+                    columns = ", ".join(table.columns)
+                    connection.execute(f"CREATE TABLE {table.name} ({columns}, record, PRIMARY KEY ({table.key}))")
+                    for index in table.indexes:
+                        name = f"{table.name}_by_{'_'.join(index)}"
+                        connection.execute(f"CREATE INDEX {name} ON {table.name} ({', '.join(index)})")
+                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+        # Users may delete the previews to free the disk.
+        self._absent = self._read_only and not self.path.exists()
+        if not self._absent:
+            await self._run(self._writer, prepare)
+
+    async def write(self, changes: Sequence[Change], durable: bool) -> None:
+        def commit(connection: sqlite3.Connection) -> None:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                for change in changes:
+                    connection.execute(*_statement(change))
+
+        await self._run(self._writer, commit)
+
+    async def find(self, table: Table[Record], query: Query) -> list[Record]:
+        condition, values = _condition(query.where)
+        order = f"ORDER BY {query.order} {'DESC' if query.reverse else 'ASC'}" if query.order else ""
+        text = f"SELECT record FROM {table.name} WHERE {condition} {order} LIMIT {query.limit or -1:d}"
+        decoder = (msgspec.msgpack if table.binary else msgspec.json).Decoder(table.record)
+
+        def read(connection: sqlite3.Connection) -> list[Record]:
+            return [decoder.decode(record) for (record,) in connection.execute(text, values).fetchall()]
+
+        return [] if self._absent else await self._run(self._readers, read)
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._readers.shutdown()
+        for connection in self._connections.values():
+            connection.close()
+
+    async def _run(self, threads: ThreadPoolExecutor, work: Callable[[sqlite3.Connection], T]) -> T:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(threads, lambda: work(self._connection()))
+        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+            # SQLite reports some ways of running out of room, such as a quota, as a plain I/O error.
+            hint = "; is the disk full?" if "I/O" in str(error) else ""
+            raise StoreError(f"the station cannot use {self.path}: {error}{hint}") from error
+
+    def _connection(self) -> sqlite3.Connection:
+        thread = threading.get_ident()
+        if thread not in self._connections:
+            uri = f"{self.path.absolute().as_uri()}?mode={'ro' if self._read_only else 'rwc'}"
+            connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+            connection.execute("PRAGMA secure_delete = OFF")  # some builds would write every pruned image over again
+            connection.execute("PRAGMA fullfsync = ON")  # on macOS a plain fsync stops at the drive's cache
+            connection.execute(f"PRAGMA journal_size_limit = {_WAL_LIMIT_BYTES}")
+            self._connections[thread] = connection
+        return self._connections[thread]
+
+
+def _statement(change: Change) -> tuple[str, list[Any]]:
+    table = change.table
+    if isinstance(change, Put):
+        record = msgspec.msgpack.encode(change.record) if table.binary else msgspec.json.encode(change.record).decode()
+        values = [*(getattr(change.record, column) for column in table.columns), record]
+        on_conflict = "REPLACE" if change.replace else "IGNORE"
+        return f"INSERT OR {on_conflict} INTO {table.name} VALUES ({_marks(values)})", values
+    condition, values = _condition(change.where)
+    return f"DELETE FROM {table.name} WHERE {condition}", values
+
+
+def _condition(where: Where) -> tuple[str, list[Any]]:
+    terms, values = [], []
+    for column, wanted in where.items():
+        if isinstance(wanted, Between):
+            ends = [(sign, end) for sign, end in ((">", wanted.low), ("<", wanted.high)) if end is not None]
+            terms += [f"{column} {sign} ?" for sign, _ in ends]
+            values += [end for _, end in ends]
+        else:
+            choices = wanted if isinstance(wanted, list) else [wanted]
+            terms.append(f"{column} IN ({_marks(choices)})")
+            values += choices
+    return " AND ".join(terms) or "1", values
+
+
+def _marks(values: list[Any]) -> str:
+    return ",".join("?" * len(values))
