@@ -60,7 +60,7 @@ def choose_test_frames(boxes: List[Optional[Box]], limit: Optional[int]) -> Set[
     """Up to half of the limit from each class, evenly spaced, and so the same for every run."""
     if limit is None:
         return set(range(len(boxes)))
-    chosen = set()
+    chosen: Set[int] = set()
     for wanted in (True, False):
         members = [index for index, box in enumerate(boxes) if (box is not None) == wanted]
         count = min(len(members), limit // 2)

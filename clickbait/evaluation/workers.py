@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Iterator
 
@@ -34,7 +34,7 @@ def local_workers(count: int) -> Iterator[Executor]:
 @contextmanager
 def dask_workers(address: str) -> Iterator[Executor]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise ClickbaitError("--dask needs the cluster extra: pip install 'clickbait[cluster]'") from error
     try:
@@ -42,7 +42,12 @@ def dask_workers(address: str) -> Iterator[Executor]:
     except (OSError, ValueError, RuntimeError) as error:
         raise ClickbaitError(f"no Dask scheduler answers at {address}: {error}") from error
     with client:  # closing it cancels whatever is left
-        yield client.get_executor(pure=False)
+        try:
+            yield client.get_executor(pure=False)
+        except (KilledWorker, CancelledError) as error:
+            raise ClickbaitError(
+                "the Dask cluster lost a run; see its logs, then repeat the command to resume"
+            ) from error
 
 
 def _follow_parent() -> None:

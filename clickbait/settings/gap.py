@@ -22,5 +22,5 @@ class GapSettings(Section, frozen=True):
             1 <= self.mask_radius_cells <= self.input_px / 32,
             f"mask_radius_cells must be from 1 to {self.input_px / 32:g}, half of the grid",
         )
-        require(self.history_frames >= 8, "history_frames must be at least 8")
+        require(self.history_frames >= 10, "history_frames must be at least 10")
         require(self.undo_tags >= 0 and self.undo_steps >= 0, "undo_tags and undo_steps must not be negative")

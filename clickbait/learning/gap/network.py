@@ -23,7 +23,7 @@ class GapNetwork(nn.Module):
 
     def __init__(self, card: Card, backbone: nn.Module, seed: int) -> None:
         super().__init__()
-        self.backbone = backbone.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.backbone = backbone.to(memory_format=torch.channels_last)
         self.convolution = nn.utils.skip_init(nn.Conv2d, card.taps[-1].channels, _CHANNELS, 3, padding=1)
         self.classifier = nn.utils.skip_init(nn.Linear, _CHANNELS, 2)
         self._mean = 255 * np.array(card.mean, np.float32)
