@@ -116,6 +116,10 @@ def test_not_this_and_the_green_and_red_buttons(operator):
             assert (tag["x"], tag["y"]) == pytest.approx((96, 108), abs=2)
     expect(page.locator(".target")).to_have_count(1)
 
+    for _ in range(4):
+        page.keyboard.press("z")
+    eventually(lambda: [tag["undone"] for tag in operator.tags()[-5:]] == [False] + [True] * 4, "each to be undone")
+
 
 def test_undo_unlearns_and_says_how_far_it_reaches(operator):
     page, reach = operator.page, operator.page.locator(".clicks header")

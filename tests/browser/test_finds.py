@@ -24,6 +24,14 @@ _LISTEN = """
     window.WebSocket = class extends Socket { constructor(...given) { super(...given); window.socket = this } };
 """
 
+# Positives are orange, and negatives a bluish grey.
+_MAP_DOTS = """() => {
+    const canvas = document.querySelector(".map canvas");
+    const bytes = canvas?.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data ?? [];
+    const any = test => bytes.some((red, at) => at % 4 == 0 && bytes[at + 3] > 200 && test(red, bytes[at + 2]));
+    return { positive: any((red, blue) => red > blue), negative: any((red, blue) => red < blue) };
+}"""
+
 
 def contacts_of_this_target(demo):
     ids = {target["id"] for target in demo.targets(demo.vehicle_id)}
@@ -107,6 +115,7 @@ def test_a_contact_is_mapped_copied_confirmed_exported_and_dismissed(operator, d
 
 def test_a_past_flight_is_browsed_filtered_and_tagged(operator, demo):
     page = operator.page
+    operator.watch(20)  # a whole second of the flight in which nothing is found
     operator.click_hiker()
     eventually(lambda: demo.get("/flights")["flights"][0]["positives"] >= 3, "stored positives")
     stored = lambda sight: demo.get(f"/frames/{sight.frame_id}")  # noqa: E731
@@ -122,7 +131,9 @@ def test_a_past_flight_is_browsed_filtered_and_tagged(operator, demo):
     page.keyboard.press(".")
     assert stored(operator.next_sight(first))["captured_at"] > stored(first)["captured_at"]
     second = operator.look()
+    eventually(lambda: page.evaluate(_MAP_DOTS) == {"positive": True, "negative": True}, "both kinds of result")
     page.keyboard.press("p")
+    eventually(lambda: page.evaluate(_MAP_DOTS) == {"positive": True, "negative": False}, "the map to be filtered")
     positive = operator.next_sight(second)
     page.keyboard.press(".")
     following = operator.next_sight(positive)

@@ -3,6 +3,7 @@ import { useEffect } from "preact/hooks";
 import { ageS } from "../api/clock";
 import { link } from "../api/socket";
 import type { Vehicle } from "../api/types";
+import { inTouch } from "../state/station";
 import { chosenTarget, targetsOf } from "../state/teaching";
 import { delayS, isStale, newest, shot, videoState } from "../state/video";
 import { duration, TRACK_LABELS } from "../ui/words";
@@ -14,7 +15,6 @@ const STATE_LABELS = { none: "No video", live: "Live", stale: "Stale", frozen: "
 export function VideoStatus({ vehicle }: { vehicle: Vehicle }) {
   const state = videoState.value;
   const target = targetsOf(vehicle.id).find(({ id }) => id === chosenTarget(vehicle.id).id);
-  const heard = vehicle.online && link.value === "up";
   return (
     <header class="video-status">
       <span class="pill" data-state={state} role="status">
@@ -23,7 +23,7 @@ export function VideoStatus({ vehicle }: { vehicle: Vehicle }) {
       <h2 title={`${vehicle.source} · ${vehicle.learner} on ${vehicle.backbone} · ${vehicle.device}`}>
         {vehicle.name}
       </h2>
-      {heard && (
+      {inTouch(vehicle.id) && (
         <span class="tracking" data-state={target?.tracking ?? "wants_click"}>
           {TRACK_LABELS[target?.tracking ?? "wants_click"]}
         </span>

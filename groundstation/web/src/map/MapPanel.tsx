@@ -72,7 +72,7 @@ export function MapPanel(props: Pick<Scene, "live" | "aircraft" | "flights" | "o
         {!positivesOnly.value && (
           <li>
             <i class="key negative" />
-            Nothing seen
+            Negative
           </li>
         )}
       </ul>

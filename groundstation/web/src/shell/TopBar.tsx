@@ -1,10 +1,9 @@
 import { CircleHelp, History, LogOut, Moon, Radio, Sun, Volume2, VolumeX } from "lucide-preact";
-import { link } from "../api/socket";
 import { token } from "../api/token";
 import { ContactAlert } from "../contacts/ContactAlert";
 import { soundOn, theme } from "../state/preferences";
 import { flightLink, LIVE_LINK, view } from "../state/route";
-import { chosenVehicleId, vehicleId, vehicles } from "../state/station";
+import { chosenVehicleId, inTouch, vehicleId, vehicles } from "../state/station";
 import { Button, IconButton } from "../ui/Button";
 import { chime, soundUnlocked } from "../ui/chime";
 import { openDialog } from "../ui/Dialog";
@@ -68,7 +67,7 @@ function Fleet() {
           pressed={id === vehicleId.value}
           onClick={() => watch(id)}
         >
-          <i class="lamp" data-on={online && link.value === "up"} />
+          <i class="lamp" data-on={inTouch(id)} />
           <bdi class="clipped">{name}</bdi>
         </Button>
       ))}

@@ -1,6 +1,7 @@
 /** The page's copy of what the station knows. */
 
 import { batch, computed, signal } from "@preact/signals";
+import { link } from "../api/socket";
 import type { Contact, SavedTarget, Station, Update, Vehicle } from "../api/types";
 import { noteContacts } from "./alerts";
 import { noteLearned, noteOrder, replaceOrders } from "./orders";
@@ -12,11 +13,13 @@ export const contacts = signal<Contact[]>([]); // newest first
 export const library = signal<SavedTarget[]>([]);
 
 export const chosenVehicleId = remembered<string | null>("vehicle", null, "sessionStorage");
-/** The view never jumps to another aircraft by itself, except to leave one that was offline from the start. */
+/** Once an aircraft has been seen online, the view never leaves it by itself. */
 export const vehicle = computed(() => vehicleById(chosenVehicleId.value) ?? vehicles.value[0] ?? null);
 export const vehicleId = computed(() => vehicle.value?.id ?? null);
 
 export const vehicleById = (id: string | null) => vehicles.value.find((each) => each.id === id);
+/** Whether what is known of an aircraft is current. */
+export const inTouch = (id: string) => link.value === "up" && vehicleById(id)?.online === true;
 
 const withItem = <T extends { id: string }>(items: T[], item: T) =>
   items.some(({ id }) => id === item.id) ? items.map((old) => (old.id === item.id ? item : old)) : [item, ...items];

@@ -70,18 +70,32 @@ function accused(vehicleId: string, frame: Frame, { x = Number.NaN, y = Number.N
   return targetsOf(vehicleId).find(({ id }) => id === hit?.target_id);
 }
 
-/** The clicks that undo reaches, oldest first. One still on its way counts, as the undo will follow it. */
+/** The clicks that the aircraft has learned or is about to, oldest first. */
+function standing(vehicleId: string): Entry[] {
+  const entries = entriesOf(vehicleId).filter(({ stage }) => stage !== "refused" && stage !== "undone");
+  const takenBack = new Set(entries.map(({ tag_id }) => tag_id));
+  return entries.filter(({ id, type }) => type === "tag" && !takenBack.has(id));
+}
+
+/** Those that undo reaches. One still on its way counts, as the undo will follow it. */
 export function undoable(vehicleId: string): Entry[] {
-  const entries = entriesOf(vehicleId);
   const reached = new Set([
     ...(vehicleById(vehicleId)?.status?.undoable_tag_ids ?? []),
     ...comingOrders(vehicleId).map(({ id }) => id),
   ]);
-  for (const { type, stage, tag_id } of entries)
-    if (type === "undo" && stage !== "refused") reached.delete(tag_id ?? "");
-  return entries.filter(({ id, type, stage }) => type === "tag" && stage !== "undone" && reached.has(id));
+  return standing(vehicleId).filter(({ id }) => reached.has(id));
 }
 
-export function undo(vehicleId: string, tagId = undoable(vehicleId).at(-1)?.id) {
+/** What the undo button takes back: the last click, and never an earlier one because that is out of reach. */
+export function lastClick(vehicleId: string) {
+  const reached = new Set(undoable(vehicleId).map(({ id }) => id));
+  const targetIds = targetsOf(vehicleId).map(({ id }) => id);
+  const last = standing(vehicleId).findLast(
+    ({ id, target_id }) => reached.has(id) || targetIds.includes(target_id ?? ""),
+  );
+  return last && reached.has(last.id) ? last : undefined;
+}
+
+export function undo(vehicleId: string, tagId = lastClick(vehicleId)?.id) {
   if (tagId) order(vehicleId, { type: "undo", tag_id: tagId });
 }

@@ -1,7 +1,8 @@
 import { Ellipsis, Pencil, Save, Send, Trash2 } from "lucide-preact";
+import { useEffect, useRef } from "preact/hooks";
 import { READY, type TargetStatus } from "../api/types";
 import { order } from "../state/orders";
-import { vehicleById, vehicles } from "../state/station";
+import { inTouch, vehicleById, vehicles } from "../state/station";
 import { chooseTarget, targetsOf } from "../state/teaching";
 import { IconButton } from "../ui/Button";
 import { openDialog } from "../ui/Dialog";
@@ -18,21 +19,30 @@ interface Props {
 }
 
 export function TargetRow({ vehicleId, target, number, chosen }: Props) {
+  const row = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    const list = row.current?.parentElement;
+    if (chosen && row.current)
+      list?.scrollTo({ top: row.current.offsetTop - (list.clientHeight - row.current.clientHeight) / 2 });
+  }, [chosen]);
+  const tracking = inTouch(vehicleId) ? target.tracking : null;
   const ready = target.readiness >= READY;
   const learned = `${count(target.clicks, "click")}, ${count(target.training_events, "example")} learned`;
   return (
-    <li class="target" aria-current={chosen}>
+    <li class="target" ref={row} aria-current={chosen}>
       <button type="button" class="choose" title={learned} onClick={() => chooseTarget(vehicleId, target)}>
         <span class="swatch" style={{ background: colourOf(target.id, vehicleById(vehicleId)?.status?.targets ?? []) }}>
           {number}
         </span>
         <bdi class="name">{target.name}</bdi>
-        <span class="tracking" data-state={target.tracking}>
-          {TRACK_LABELS[target.tracking]}
-        </span>
+        {tracking && (
+          <span class="tracking" data-state={tracking}>
+            {TRACK_LABELS[tracking]}
+          </span>
+        )}
         <span class="readiness" data-ready={ready}>
           <progress max={READY} value={target.readiness} />
-          {ready ? "Ready" : target.tracking === "following" ? "Learning" : "Click again"}
+          {ready ? "Ready" : tracking === "following" ? "Learning" : "Click again"}
         </span>
       </button>
       <Menu icon={Ellipsis} label={`Actions for ${target.name}`} items={actionsFor(vehicleId, target, chosen)} />

@@ -3,7 +3,7 @@ import { Ban, Check, Crosshair, Flame, SquareDashed, Undo2, X } from "lucide-pre
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import { heatShown } from "../state/preferences";
-import { type Tool, teach, tool, undo, undoable } from "../state/teaching";
+import { lastClick, type Tool, teach, tool, undo, undoable } from "../state/teaching";
 import { Button } from "../ui/Button";
 import { useShortcuts } from "../ui/shortcuts";
 import { undoReach } from "../ui/words";
@@ -73,7 +73,13 @@ export function TeachBar({ vehicleId, shot, children }: Props) {
         </Button>
       </div>
       <div class="row">
-        <Button icon={Undo2} hint={undoReach(reach)} shortcut="Z" disabled={!reach} onClick={() => undo(vehicleId)}>
+        <Button
+          icon={Undo2}
+          hint={undoReach(reach)}
+          shortcut="Z"
+          disabled={!lastClick(vehicleId)}
+          onClick={() => undo(vehicleId)}
+        >
           Undo
         </Button>
         <Button icon={Flame} hint="Show the heat map" shortcut="H" pressed={heatShown.value} onClick={toggleHeat}>
