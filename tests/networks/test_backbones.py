@@ -32,13 +32,14 @@ def rgb():
 
 @pytest.mark.parametrize("card", all_cards(), ids=lambda card: card.name)
 def test_the_taps_are_as_the_card_says(card, rgb):
+    assert card.layers[-1] == card.taps[-1].layer
+    card = msgspec.structs.replace(card, layers=card.layers + card.deep_layers, taps=(*card.taps, card.deep_tap))
     backbone = load_backbone(card, None)
     assert not any(module.training for module in backbone.modules())
-    assert [tap.stride for tap in card.taps] == [4, 8, 16]
+    assert [tap.stride for tap in card.taps] == [4, 8, 16, 32]
     assert [each.shape for each in backbone(rgb)] == [
         (1, t.channels, 64 // t.stride, 96 // t.stride) for t in card.taps
     ]
-    assert card.layers[-1] == card.taps[-1].layer
 
 
 def test_googlenet_agrees_with_torchvision_and_its_transform_input(tmp_path, rgb):

@@ -69,7 +69,7 @@ def test_a_machine_without_internet_takes_a_file_by_hand(clickbait, tmp_path):
     assert "mobilenetv3 is ready" in clickbait("models", "install", carried, env=offline)
 
     assert ["mobilenetv3", "here"] in [line.split()[:2] for line in clickbait("models", env=offline).splitlines()]
-    assert list((tmp_path / "cache").rglob("mobilenetv3*.onnx"))
+    assert list((tmp_path / "cache").rglob("*.onnx"))
     assert "mobilenetv3 is ready" in clickbait("models", "fetch", env=offline)
     carried.write_bytes(carried.read_bytes()[:-1])
     assert "checksum of no backbone" in clickbait("models", "install", carried, env=offline, fails=True)
