@@ -73,7 +73,7 @@ class Archive:
 
     def keeping(self, shot: Shot) -> list[Change]:
         """The changes that keep this copy, unless one is kept already."""
-        return _puts(shot, overwrite=False)
+        return [*self._recorder.waiting_rows(), *_puts(shot, overwrite=False)]
 
     async def keep_picture(self, picture: Picture, vehicle_id: str, present: bool = False) -> None:
         """Durably keep an aircraft's picture, unless a sharper one is kept."""
@@ -87,7 +87,7 @@ class Archive:
                 jpeg = images.jpeg
             unseen = Frame.of(picture.info, vehicle_id=vehicle_id, present=present)
             shot = Shot(frame or unseen, Images(frame_id, jpeg, images.heat_png if images else None))
-            await self._store.write(_puts(shot, overwrite=True))
+            await self._store.write([*self._recorder.waiting_rows(), *_puts(shot, overwrite=True)])
         if frame is None:
             self._recorder.note_frame(unseen)
 

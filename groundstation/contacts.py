@@ -43,8 +43,8 @@ class Contacts:
         """Store a sighting durably. Revisions may come twice and in any order."""
         contact = seen.contact
         if seen.picture:
-            await self._archive.keep_picture(seen.picture, aircraft.id, present=True)
             self._fleet.note_flight(aircraft, seen.picture.info.flight_id, contact.first_seen_at)
+            await self._archive.keep_picture(seen.picture, aircraft.id, present=True)
         async with self._changing:
             known = await self._store.get(CONTACTS, contact.id)
             if known is None:

@@ -46,6 +46,10 @@ class Recorder:
         while self._image_bytes > _WAITING_IMAGE_BYTES:
             self._image_bytes -= self._images.popleft().size_bytes
 
+    def waiting_rows(self) -> list[Put]:
+        """For a durable write to take along, so that a crash never leaves a tag or a contact without its flight."""
+        return list(self._rows.values())
+
     def stop(self) -> None:
         """`run` stores what is waiting, and returns."""
         self._stopping.set()

@@ -30,7 +30,8 @@ from groundstation.tiles import Tiles
 DEFAULT_PORT = 8750
 _PING_EVERY_S = 5.0
 _PING_TIMEOUT_S = 20.0
-_GRACE_S = 3
+_GRACE_S = 1
+_LAST_REQUESTS_S = 10
 
 
 @dataclass(frozen=True)
@@ -209,7 +210,7 @@ async def _http(app: ASGIApp, listener: socket.socket, certificate: Certificate 
         ssl_keyfile=certificate.key_path if certificate else None,
         proxy_headers=False,
         server_header=False,
-        timeout_graceful_shutdown=_GRACE_S,
+        timeout_graceful_shutdown=_LAST_REQUESTS_S,
         # Below this level the libraries log requests and their headers.
         log_config=None,
         log_level="warning",
@@ -224,4 +225,8 @@ async def _http(app: ASGIApp, listener: socket.socket, certificate: Certificate 
         yield
     finally:
         server.should_exit = True
+        await asyncio.wait([task], timeout=_GRACE_S)
+        # An idle browser never answers the closing of TLS, and an aircraft may be out of range.
+        for connection in list(server.server_state.connections):
+            connection.transport.abort()
         await task

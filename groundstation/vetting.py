@@ -62,7 +62,7 @@ def _plain(record: T) -> T:
     text = msgspec.json.encode(record)
     if len(text) > _MAX_RECORD_BYTES:
         raise ValueError(f"it holds more than {_MAX_RECORD_BYTES // limits.MIB} MiB besides its pictures")
-    if re.search(rb'":-?\d{19,}[,}]', text):
+    if re.search(rb'[a-z]":-?\d{19,}[,}]', text):
         raise ValueError("a whole number is too large to store")
     try:
         return msgspec.json.decode(text, type=type(record))

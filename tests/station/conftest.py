@@ -1,8 +1,9 @@
 import logging
+from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.station.harness import RunningStation
+from tests.station.harness import RunningStation, StationProcess
 from tests.station.mongod import mongod  # noqa: F401
 
 
@@ -37,3 +38,11 @@ def station(start):
 def any_station(start, store_url):
     """Once with each store."""
     return start(store_url)
+
+
+@pytest.fixture
+def launch(tmp_path, monkeypatch):
+    """Starts the real command on the test's data folder."""
+    monkeypatch.delenv("CLICKBAIT_TOKEN", raising=False)
+    with ExitStack() as stack:
+        yield lambda *words: stack.enter_context(closing(StationProcess(tmp_path / "data", *words)))

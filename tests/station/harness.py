@@ -4,6 +4,9 @@ import asyncio
 import io
 import itertools
 import json
+import re
+import subprocess
+import sys
 import threading
 import time
 import uuid
@@ -127,6 +130,26 @@ class RunningStation(Clients):
             self._loop.call_soon_threadsafe(self._stop.set)
             self._thread.join(DEADLINE_S)
             assert not self._thread.is_alive()
+
+
+class StationProcess(Clients):
+    """The real command, with its own token."""
+
+    def __init__(self, folder, *words):
+        command = [sys.executable, "-m", "clickbait", "station", "--port", "0", "--data", folder, *words]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        self.banner = ""
+        while "Data folder" not in self.banner:
+            line = self.process.stdout.readline()
+            assert line, self.banner
+            self.banner += line
+        port, token = re.search(r":(\d+)/#token=(\w+)", self.banner).groups()
+        super().__init__(int(port), token)
+
+    def close(self):
+        super().close()
+        with self.process:
+            self.process.kill()
 
 
 class Aircraft:
