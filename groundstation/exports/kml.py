@@ -35,7 +35,9 @@ def write(entries: Sequence[Entry]) -> bytes:
 def _add_placemark(folder: Element, entry: Entry, kind: str) -> None:
     placemark = add_element(folder, "Placemark")
     add_element(placemark, "name", entry.name)
-    add_element(placemark, "description", html.escape(f"{entry.name}\n{entry.description}").replace("\n", "<br/>"))
+    # A viewer would replace $[note] with the note, unescaped.
+    balloon = html.escape(f"{entry.name}\n{entry.description}").replace("$", "&#36;").replace("\n", "<br/>")
+    add_element(placemark, "description", balloon)
     add_element(placemark, "styleUrl", f"#{kind}")
     data = add_element(placemark, "ExtendedData")
     for name, value in entry.fields.items():

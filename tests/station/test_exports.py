@@ -21,7 +21,7 @@ from groundstation.records import StoredContact
 from tests.station.harness import contact
 
 NAME = '=1+1 <img src=x> & "Zoë" ]]>'
-NOTE = "-2, by the creek;=A1\n<b>red</b> \x07"
+NOTE = "-2, by the creek;=A1\n<b>red</b> $[note] \x07"
 CONTACTS = [
     StoredContact.of(contact(id="0001", target=NAME), verdict="confirmed", note=NOTE),
     contact(id="0002", location=Location("seen_from", -33.5, 0.00001, reason="the lens is unknown")),
@@ -66,6 +66,7 @@ def test_a_kml_balloon_shows_names_and_notes_as_text():
     description = etree.fromstring(export_contacts(CONTACTS, "kml")).find(".//{*}Placemark/{*}description").text
     balloon = html.fragment_fromstring(description, create_parent="div")
     assert {element.tag for element in balloon.iter()} == {"div", "br"}
+    assert "$[" not in description
     assert NAME in balloon.text_content()
     assert "<b>red</b>" in balloon.text_content()
 
