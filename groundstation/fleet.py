@@ -47,7 +47,8 @@ class Aircraft:
             shown = ("frame_id", "width", "height", "captured_at", "pose", "footprint", "locations")
             latest = {name: getattr(self.latest, name) for name in shown}
             latest.update(asdict(self.latest.result), captured_clock_s=self.latest_clock_s)
-        return {**asdict(self.vehicle), "online": self.line is not None, "latest": latest}
+        status = asdict(self.vehicle.status) if self.vehicle.status else None  # without the link's own "type"
+        return {**asdict(self.vehicle), "status": status, "online": self.line is not None, "latest": latest}
 
 
 class Fleet:

@@ -54,11 +54,7 @@ class Health:
             await asyncio.sleep(_CHECK_EVERY_S)
 
     def _check_disk(self) -> None:
-        try:
-            free_bytes = self._store.database.free_bytes()
-        except StoreError as error:
-            self._fail(error)
-            raise
+        free_bytes = self._store.free_bytes()
         low = free_bytes is not None and free_bytes < self._reserve_mb * limits.MIB
         if low != self.disk_is_low:
             self.disk_is_low = low

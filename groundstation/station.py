@@ -16,7 +16,7 @@ from groundstation.hub import Hub
 from groundstation.library import Library
 from groundstation.orders import Orders
 from groundstation.recorder import Recorder
-from groundstation.records import Vehicle
+from groundstation.records import Order, Vehicle
 from groundstation.store import Store
 from groundstation.store.tables import CONTACTS, ORDERS, VEHICLES
 from groundstation.tiles import Tiles
@@ -77,7 +77,7 @@ class Station:
         """All that a browser needs before updates make sense."""
         stored: dict[str, Any] = {"orders": [], "contacts": [], "targets": [], "complete": False}
         with suppress(StoreError):
-            orders = []
+            orders: list[Order] = []
             for aircraft in self.fleet.all():
                 newest = await self.store.find(ORDERS, "number", True, _SNAPSHOT_ORDERS, vehicle_id=aircraft.id)
                 orders += reversed(newest)

@@ -29,7 +29,7 @@ class Entry:
         # The aircraft's position has columns of its own, so that no sort or filter turns it into a find's.
         seen_from = None if found else where
         written = coordinates(found.lat, found.lon) if found else {}
-        name = f"{contact.target} {contact.id[-4:]}"
+        name = f"{contact.target} {_short(contact.id)}"
         if seen_from:
             name = f"Seen from here: {name}"  # first, since GPS units cut names short
         fields: dict[str, Value] = {
@@ -73,6 +73,11 @@ def add_element(parent: ElementTree.Element, tag: str, text: Value = None, /, **
 def xml_bytes(root: ElementTree.Element) -> bytes:
     ElementTree.indent(root)
     return ElementTree.tostring(root, encoding="UTF-8", xml_declaration=True)
+
+
+def _short(contact_id: str) -> str:
+    """Enough of an id to say over the radio: the end of the flight's part, and the contact's number in it."""
+    return re.sub(r"^.*?(.{0,4}(-\d+)?)$", r"\1", contact_id)
 
 
 def _iso(at: float) -> str:

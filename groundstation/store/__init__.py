@@ -1,7 +1,7 @@
 """Where flights are stored: SQLite in the data folder, or MongoDB."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +25,8 @@ class Store:
         self.on_failure: Callable[[StoreError], None] = lambda error: None
 
     async def write(self, changes: Sequence[Change], durable: bool = True) -> None:
-        try:
+        with self._watched():
             await self.database.write(changes, durable)
-        except StoreError as error:
-            self.on_failure(error)
-            raise
 
     async def find(
         self,
@@ -41,11 +38,16 @@ class Store:
     ) -> list[Record]:
         """A condition that is None is no condition."""
         query = Query({column: wanted for column, wanted in where.items() if wanted is not None}, order, reverse, limit)
-        try:
+        with self._watched():
             return await self.database.find(table, query)
-        except StoreError as error:
-            self.on_failure(error)
-            raise
+
+    async def count(self, table: Table[Any], most: int, **where: Any) -> int:
+        with self._watched():
+            return await self.database.count(table, where, most)
+
+    def free_bytes(self) -> int | None:
+        with self._watched():
+            return self.database.free_bytes()
 
     async def page(
         self, table: Table[Record], cursor: str | None, limit: int, reverse: bool = False, **where: Any
@@ -63,6 +65,14 @@ class Store:
         if record is None:
             raise NotFoundError(f"there is no {noun} with the id {key!r}")
         return record
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        try:
+            yield
+        except StoreError as error:
+            self.on_failure(error)
+            raise
 
 
 @asynccontextmanager

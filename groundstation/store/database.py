@@ -84,6 +84,10 @@ class Database(ABC):
     async def find(self, table: Table[Record], query: Query) -> list[Record]: ...
 
     @abstractmethod
+    async def count(self, table: Table[Any], where: Where, most: int) -> int:
+        """How many records match, counting no further than `most`."""
+
+    @abstractmethod
     async def close(self) -> None: ...
 
     def free_bytes(self) -> int | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -75,22 +76,14 @@ async def overview(
 
     Going by their number, not by the flight's length, keeps the detail when the aircraft's clock has jumped.
     """
-    chosen: list[Span] = []
-    for length_s in reversed(LENGTHS_S):
+    for length_s in LENGTHS_S:
         within = Between(None if from_at is None else from_at - length_s, None if to_at is None else int(to_at) + 1)
-        spans = await store.find(
-            SPANS,
-            "start_at",
-            limit=most + 1,
-            flight_id=flight_id,
-            length_s=length_s,
-            present=positives or None,
-            start_at=within,
-        )
-        if len(spans) > most:
-            return chosen or spans[:most]
-        chosen = spans
-    return chosen
+        where: dict[str, Any] = {"flight_id": flight_id, "length_s": length_s, "start_at": within}
+        if positives:
+            where["present"] = True
+        if await store.count(SPANS, most + 1, **where) <= most:
+            break
+    return await store.find(SPANS, "start_at", limit=most, **where)
 
 
 async def with_totals(store: Store, flights: Sequence[Flight]) -> list[Flight]:

@@ -78,6 +78,10 @@ class MongoDatabase(Database):
             )
             return msgspec.convert(await rows.to_list(), list[table.record])  # type: ignore[name-defined]
 
+    async def count(self, table: Table[Any], where: Where, most: int) -> int:
+        with self._reporting():
+            return await self._database[table.name].count_documents(_filter(table, where), limit=most)
+
     async def close(self) -> None:
         await self._client.close()
 

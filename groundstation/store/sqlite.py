@@ -58,6 +58,9 @@ class SqliteDatabase(Database):
     async def find(self, table: Table[Record], query: Query) -> list[Record]:
         return await self._file(table).find(table, query)
 
+    async def count(self, table: Table[Any], where: Where, most: int) -> int:
+        return await self._file(table).count(table, where, most)
+
     async def close(self) -> None:
         for file in (self._records, self._previews):
             await asyncio.to_thread(file.close)
@@ -125,6 +128,11 @@ class _File:
             return [decoder.decode(record) for (record,) in connection.execute(text, values).fetchall()]
 
         return [] if self._absent else await self._run(self._readers, read)
+
+    async def count(self, table: Table[Any], where: Where, most: int) -> int:
+        condition, values = _condition(where)
+        text = f"SELECT count(*) FROM (SELECT 1 FROM {table.name} WHERE {condition} LIMIT {most:d})"
+        return await self._run(self._readers, lambda connection: connection.execute(text, values).fetchall()[0][0])
 
     def close(self) -> None:
         self._writer.shutdown()

@@ -48,23 +48,27 @@ async def fill(folder, store_url, count):
             await flights.add_frames(store, [frame(index) for index in range(first, min(first + 5000, count))])
 
 
-def time_reads(station, count):
-    middle = START_AT + count / FRAMES_PER_S / 3
+def report_reads(stations_by_frames):
     requests = {
-        "a page of results": f"/flights/f/frames?at={middle}",
-        "a page of positives": f"/flights/f/frames?at={middle}&positives=true",
+        "a page of results": "/flights/f/frames?at={middle}",
+        "a page of positives": "/flights/f/frames?at={middle}&positives=true",
         "the timeline": "/flights/f/timeline",
         "the map": "/flights/f/map",
         "the list of flights": "/flights",
         "an export": "/exports/geojson?flight_id=f",
     }
 
-    def time_one(path):
+    def time_one(path, frames, station):
         started_s = time.perf_counter()
-        station.http.get(f"/api{path}").raise_for_status()
+        station.http.get("/api" + path.format(middle=START_AT + frames / FRAMES_PER_S / 3)).raise_for_status()
         return time.perf_counter() - started_s
 
-    return {name: statistics.median(time_one(path) for _ in range(31)) for name, path in requests.items()}
+    print("Median time with {:,} frames, with {:,}, and their ratio".format(*(each for each, _ in stations_by_frames)))
+    for name, path in requests.items():
+        # In turns, so that whatever else the machine does weighs on both alike.
+        rounds = [[time_one(path, *each) for each in stations_by_frames] for _ in range(41)]
+        small_s, large_s = map(statistics.median, zip(*rounds, strict=True))
+        print(f"  {name:20} {small_s * 1000:6.1f} ms {large_s * 1000:6.1f} ms {large_s / small_s:5.2f}")
 
 
 def fly(port, token, vehicle_id, seconds):
@@ -136,11 +140,7 @@ def main(store, frames, seconds):
         launch(Path(scratch, "large"), frames) as large,
         launch(Path(scratch, "small"), SMALL_FRAMES) as small,
     ):
-        small_s, large_s = time_reads(small, SMALL_FRAMES), time_reads(large, frames)
-        print(f"Median time with {SMALL_FRAMES:,} frames, with {frames:,}, and their ratio")
-        for name in small_s:
-            ratio = large_s[name] / small_s[name]
-            print(f"  {name:20} {small_s[name] * 1000:6.1f} ms {large_s[name] * 1000:6.1f} ms {ratio:5.2f}")
+        report_reads([(SMALL_FRAMES, small), (frames, large)])
         report_load(large, seconds)
 
 

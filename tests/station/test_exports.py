@@ -25,7 +25,7 @@ NOTE = "-2, by the creek;=A1\n<b>red</b> $[note] \x07"
 CONTACTS = [
     StoredContact.of(contact(id="0001", target=NAME), verdict="confirmed", note=NOTE),
     contact(id="0002", location=Location("seen_from", -33.5, 0.00001, reason="the lens is unknown")),
-    contact(id="0003", location=None),
+    contact(id="79ea3e6cf9e2-13", location=None),
 ]
 
 
@@ -48,7 +48,7 @@ def test_gdal_finds_each_contact_in_its_place(tmp_path, suffix):
     path.write_bytes(export_contacts(CONTACTS, format_of(path)))
     features = [(fields["name"], point) for fields, point in read_with_gdal(path)]
     assert features[:2] == [(f"{NAME} 0001", (-122.917, 49.277)), ("Seen from here: hiker 0002", (0.00001, -33.5))]
-    assert features[2:] in ([], [("hiker 0003", None)])
+    assert features[2:] in ([], [("hiker f9e2-13", None)])
 
 
 def test_gpx_says_what_is_not_a_find():
