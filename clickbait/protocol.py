@@ -21,7 +21,7 @@ from clickbait.records import Contact, Location, Pose, Result, Tag, TargetStatus
 
 VERSION = 1
 LINK_PATH = "/link"
-MAX_MESSAGE_BYTES = 128 * 2**20  # a `gap` target is a whole network
+MAX_MESSAGE_BYTES = 256 * 2**20  # a `gap` target is a whole network and its history
 LANES = 4  # messages that may be in pieces at once
 
 

@@ -86,11 +86,13 @@ async def dial(address: StationAddress, timeout_s: float) -> ClientConnection:
         if error.response.status_code in (401, 403):
             raise Unwelcome(f"the station at {address} refused the token; use the one in its pairing link") from None
         raise
-    except ssl.SSLCertVerificationError:
+    except ssl.SSLCertVerificationError:  # a kind of ValueError
         doubt = "is not the one in the pairing link" if address.fingerprint else "is signed by no known authority"
         raise Unwelcome(
             f"the certificate at {address} {doubt}, so the token was not sent; copy the station's whole pairing link"
         ) from None
+    except ValueError as error:
+        raise ClickbaitError(f"what answers there is no station: {error}") from error
 
 
 def _pinned(fingerprint: str) -> ssl.SSLContext:

@@ -22,6 +22,7 @@ from clickbait.settings.onboard import OnboardSettings
 _STATUS_EVERY_S = 0.5
 _UNANSWERED_PER_LANE = 32
 _RESEND_AFTER_S = 10.0
+_SLOWEST_STORE_BYTES_PER_S = 2e6
 _ORDERS = protocol.Order.__args__  # type: ignore[attr-defined]
 
 T = TypeVar("T")
@@ -45,7 +46,7 @@ class Conversation:
         self._wire = wire
         self._aircraft = aircraft
         self._exchange = aircraft.exchange
-        self._unanswered: Dict[Lane, Dict[int, float]] = {lane: {} for lane in Lane}  # when each report was sent
+        self._unanswered: Dict[Lane, Dict[int, float]] = {lane: {} for lane in Lane}  # when to send each again
         self._pictures_asked: Set[str] = set()
         self._held_frame_ids: Deque[str] = deque(maxlen=4)
         self._missed_orders = False
@@ -55,6 +56,7 @@ class Conversation:
         jobs = [
             self._listen(),
             self._wire.watch(self._aircraft.settings.link_timeout_s),
+            self._wire.keep_alive(),
             self._send_status(),
             self._send_previews(),
             self._send_stills(),
@@ -143,7 +145,7 @@ class Conversation:
     async def _send_reports(self, lane: Lane) -> None:
         unanswered, stranded, last_number = self._unanswered[lane], self._exchange.stranded, 0
         while True:
-            if unanswered and time.monotonic() - min(unanswered.values()) > _RESEND_AFTER_S:
+            if unanswered and time.monotonic() > min(unanswered.values()):
                 last_number = min(unanswered) - 1
                 unanswered.clear()
             report = None
@@ -153,9 +155,9 @@ class Conversation:
                 last_number = report.number
                 if not self._aircraft.recorder.was_delivered(report.number):
                     unanswered[report.number] = float("inf")
-                    await self._wire.send_in_turns(report, int(lane))
+                    storing_s = await self._wire.send_in_turns(report, int(lane)) / _SLOWEST_STORE_BYTES_PER_S
                     if report.number in unanswered:
-                        unanswered[report.number] = time.monotonic()
+                        unanswered[report.number] = time.monotonic() + _RESEND_AFTER_S + storing_s
             elif lane == Lane.CONTACTS and stranded:
                 await self._wire.send_in_turns(protocol.Report(0, stranded.pop(next(iter(stranded)))), int(lane))
             else:

@@ -22,12 +22,14 @@ from clickbait.records import Contact, Tag
 
 VERSION = 1
 FILE_NAME = "journal.sqlite"
+_LOCK_NAME = "daemon.lock"
+_PART_BYTES = 4 * 2**20  # several `gap` targets are more than SQLite takes in one value
 
 _SCHEMA = (
     "CREATE TABLE facts (key TEXT PRIMARY KEY, value)",
     "CREATE TABLE orders (id TEXT PRIMARY KEY, error TEXT, target_id TEXT)",
     "CREATE TABLE lessons (number INTEGER PRIMARY KEY, shelf TEXT NOT NULL, lesson BLOB NOT NULL)",
-    "CREATE TABLE checkpoints (shelf TEXT PRIMARY KEY, last_lesson INTEGER NOT NULL, target_file BLOB NOT NULL)",
+    "CREATE TABLE checkpoints (shelf TEXT, part INTEGER, last_lesson INTEGER, data BLOB, PRIMARY KEY (shelf, part))",
     "CREATE TABLE contacts (id TEXT PRIMARY KEY, shelf TEXT NOT NULL, seen_at REAL NOT NULL, contact BLOB NOT NULL)",
     # AUTOINCREMENT, so that a number is not used again once its row has gone.
     "CREATE TABLE outbox (number INTEGER PRIMARY KEY AUTOINCREMENT, lane INTEGER, key TEXT UNIQUE, event BLOB)",
@@ -65,6 +67,16 @@ class JournalError(ClickbaitError):
     """Nothing was changed."""
 
 
+def is_in_use(folder: Path) -> bool:
+    if not (folder / _LOCK_NAME).exists():
+        return False
+    try:
+        with FileLock(folder / _LOCK_NAME, timeout=0):
+            return False
+    except (Timeout, PermissionError):  # the service runs as another user
+        return True
+
+
 class Journal:
     """Any thread may call it. Only one process can have it open."""
 
@@ -73,9 +85,9 @@ class Journal:
         self._shelf = shelf
         self._lock = threading.RLock()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._owner = FileLock(folder / "daemon.lock", thread_local=False)
+        self._owner = FileLock(folder / _LOCK_NAME, thread_local=False)
         try:
-            self._owner.acquire(timeout=0)
+            self._owner.acquire(timeout=0.2)  # `is_in_use` holds it for a moment
         except Timeout:
             raise ClickbaitError(
                 f"another daemon is using {folder}; stop it, or give this one its own --data"
@@ -100,11 +112,11 @@ class Journal:
         return {order_id for (order_id,) in self._read("SELECT id FROM orders")}
 
     def checkpoint(self) -> Optional[bytes]:
-        rows = self._read("SELECT target_file FROM checkpoints WHERE shelf = ?", self._shelf)
-        return rows[0][0] if rows else None
+        rows = self._read("SELECT data FROM checkpoints WHERE shelf = ? ORDER BY part", self._shelf)
+        return b"".join(data for (data,) in rows) or None
 
     def lessons_since_checkpoint(self) -> Iterator[Lesson]:
-        last = "coalesce((SELECT last_lesson FROM checkpoints WHERE shelf = ?), 0)"
+        last = "coalesce((SELECT last_lesson FROM checkpoints WHERE shelf = ? AND part = 0), 0)"
         query = f"SELECT number FROM lessons WHERE shelf = ? AND number > {last} ORDER BY number"
         for (number,) in self._read(query, self._shelf, self._shelf):
             yield self._decode(self._read("SELECT lesson FROM lessons WHERE number = ?", number)[0][0], Lesson)
@@ -182,7 +194,10 @@ class Journal:
 
     def _put_checkpoint(self, target_file: bytes) -> None:
         last = "(SELECT coalesce(max(number), 0) FROM lessons)"
-        self._db.execute(f"REPLACE INTO checkpoints VALUES (?, {last}, ?)", (self._shelf, target_file))
+        self._db.execute("DELETE FROM checkpoints WHERE shelf = ?", (self._shelf,))
+        for part, start in enumerate(range(0, len(target_file), _PART_BYTES)):
+            data = memoryview(target_file)[start : start + _PART_BYTES]
+            self._db.execute(f"INSERT INTO checkpoints VALUES (?, ?, {last}, ?)", (self._shelf, part, data))
 
     def _post(self, lane: Lane, key: str, event: Union[Handled, ContactSeen]) -> None:
         self._db.execute("REPLACE INTO outbox VALUES (NULL, ?, ?, ?)", (int(lane), key, _pack(event)))

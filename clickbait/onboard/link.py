@@ -45,6 +45,8 @@ class Link:
                 if self.connected and time.monotonic() - dialled_s > _LONGEST_RETRY_S:
                     retry_s = _FIRST_RETRY_S
                 self._report(explain(error))
+            except Exception as error:  # whatever is wrong with the link, the search matters more
+                self._report(repr(error))
             finally:
                 self.connected = first = False
             await asyncio.sleep(retry_s * random.uniform(0.7, 1.0))

@@ -14,7 +14,7 @@ from clickbait.session import Session
 
 log = logging.getLogger(__name__)
 
-# A `gap` target is some 50 MB, and an aircraft's flash memory is slow and wears out.
+# A `gap` target is well over 100 MB, and an aircraft's flash memory is slow and wears out.
 _CHECKPOINT_BYTES_PER_S = 2**20 / 2
 
 

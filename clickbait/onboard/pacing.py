@@ -20,6 +20,7 @@ class _Sent:
     at_s: float
     size_bytes: int
     delivered_bytes: int  # in all, when it was sent
+    last_answer_s: float  # likewise
 
 
 class Pacer:
@@ -31,7 +32,8 @@ class Pacer:
         self._speeds: Deque[Tuple[float, float]] = deque()
         self._unanswered: Deque[_Sent] = deque()
         self._delivered_bytes = 0
-        self._clear_at_s = 0.0
+        self._last_answer_s = 0.0
+        self._clear_at_s = 0.0  # when all that was sent will have left
 
     @property
     def round_trip_s(self) -> float:
@@ -61,28 +63,31 @@ class Pacer:
     def sent(self, now_s: float, size_bytes: int, answered: bool) -> None:
         self._clear_at_s = max(now_s, self._clear_at_s) + size_bytes / self.bytes_per_s
         if answered:
-            self._unanswered.append(_Sent(now_s, size_bytes, self._delivered_bytes))
+            self._unanswered.append(_Sent(now_s, size_bytes, self._delivered_bytes, self._last_answer_s))
 
     def answered(self, now_s: float) -> None:
         if not self._unanswered:
             return
         sent = self._unanswered.popleft()
         self._delivered_bytes += sent.size_bytes
+        self._last_answer_s = now_s
         took_s = max(now_s - sent.at_s, 1e-4)
         if took_s < self.round_trip_s:
             self._round_trips.append(took_s)
         held_s = took_s - self.round_trip_s
         # The link is at least as fast as either: this message alone, and all that arrived while it travelled.
         alone = sent.size_bytes / max(held_s, 0.002)
-        together = (self._delivered_bytes - sent.delivered_bytes) / took_s
+        together = (self._delivered_bytes - sent.delivered_bytes) / max(now_s - sent.last_answer_s, took_s)
         if held_s > _OVERDUE_S + TURN_S:
             self._speeds.clear()
         self._speeds.append((now_s, min(max(alone, together), 4 * self.bytes_per_s)))
         while now_s - self._speeds[0][0] > _MEMORY_S:
             self._speeds.popleft()
         self.bytes_per_s = max(_SLOWEST_BYTES_PER_S, *(speed for _, speed in self._speeds))
-        if not self._unanswered:
-            self._clear_at_s = min(self._clear_at_s, now_s)
+        # This answer says when one message really left, which corrects the forecast for those behind it.
+        self._clear_at_s = now_s - self.round_trip_s
+        for each in self._unanswered:
+            self._clear_at_s = max(self._clear_at_s, each.at_s) + each.size_bytes / self.bytes_per_s
 
     def pinged(self, round_trip_s: float, was_empty: bool) -> None:
         """Only a ping that waited behind nothing can show that the path itself has become longer."""

@@ -5,7 +5,7 @@ import threading
 import time
 from contextlib import closing
 from dataclasses import replace
-from typing import Iterator, Tuple
+from typing import Iterator, Optional, Tuple
 
 from clickbait.errors import ClickbaitError
 from clickbait.frames import Frame
@@ -16,7 +16,7 @@ from clickbait.sources import Source
 from clickbait.sources.telemetry import Telemetry
 
 _ASSUMED_FRAMES_PER_S = 30.0
-_MOST_LAG_S = 0.25  # a recording that falls further behind its own clock goes on from there, without hurrying
+_MOST_LAG_S = 0.1  # a recording that falls further behind its own clock goes on from there, without hurrying
 
 
 class Reader:
@@ -27,36 +27,36 @@ class Reader:
         self._paced = paced
         self._loop = loop and not source.live
         self._stopped = threading.Event()
+        self._zero_s: Optional[float] = None  # when the recording began, on the monotonic clock
+        self._epoch_s = 0.0  # from that clock to Unix time
 
     def run(self, inbox: Inbox) -> None:
         """Until the video ends, or `stop`."""
-        started_at, zero_s = time.time(), None
         for serial, (frame, take) in enumerate(self._frames()):
-            if self._paced and not self._source.live:
-                due_zero_s = time.monotonic() - frame.time_s
-                zero_s = due_zero_s if zero_s is None else max(zero_s, due_zero_s - _MOST_LAG_S)
-                self._stopped.wait(zero_s - due_zero_s)
+            captured_at = (frame.captured_at or time.time()) if self._source.live else self._play(frame)
             if self._stopped.is_set():
                 return
-            # A recording is flown now, on its own clock, so its contacts are the same at any speed.
-            captured_at = frame.captured_at if self._source.live and frame.captured_at else started_at + frame.time_s
-            frame_id = f"{self._flight_id}-{serial}"
-            info = FrameInfo(
-                frame_id,
-                self._flight_id,
-                frame.index,
-                captured_at,
-                frame.width,
-                frame.height,
-                frame.pose,
-                frame.damaged,
-            )
+            names = f"{self._flight_id}-{serial}", self._flight_id, frame.index
+            info = FrameInfo(*names, captured_at, frame.width, frame.height, frame.pose, frame.damaged)
             shot = Shot(frame, info, serial, take, time.monotonic())
             (inbox.replace_shot if self._paced or self._source.live else inbox.queue_shot)(shot)
 
     def stop(self) -> None:
         self._stopped.set()
         self._source.close()
+
+    def _play(self, frame: Frame) -> float:
+        """Wait until a recording's frame is due, and return its time as if the flight had begun just now.
+
+        Unpaced, that runs ahead of the clock, so that the contacts are the same at any speed.
+        """
+        due_zero_s = time.monotonic() - frame.time_s
+        if self._zero_s is None:
+            self._zero_s, self._epoch_s = due_zero_s, time.time() - time.monotonic()
+        if self._paced:
+            self._zero_s = max(self._zero_s, due_zero_s - _MOST_LAG_S)
+            self._stopped.wait(self._zero_s - due_zero_s)
+        return self._epoch_s + self._zero_s + frame.time_s
 
     def _frames(self) -> Iterator[Tuple[Frame, int]]:
         """With `time_s` rising through every loop, and with the number of breaks so far."""

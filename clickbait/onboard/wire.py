@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from contextlib import asynccontextmanager, suppress
-from typing import AsyncIterator, Optional, Union
+from contextlib import asynccontextmanager
+from typing import AsyncIterator, Union
 
 from websockets.asyncio.client import ClientConnection
 
@@ -52,6 +52,7 @@ class Wire:
         self._connection = connection
         self._assembler = protocol.Assembler()
         self._heard_s = time.monotonic()
+        self._pinged_s = 0.0
         self._answered = asyncio.Event()
         # Both locks are fair. Lanes take turns at the first, so previews alternate with all of them together.
         self._piece_turn = asyncio.Lock()
@@ -75,45 +76,53 @@ class Wire:
         """At once. A preview or a piece must hold the `turn`."""
         await self._send(protocol.encode(message), answered=isinstance(message, (protocol.Preview, Piece)))
 
-    async def send_in_turns(self, message: Message, lane: int) -> None:
-        """Only one task may use a lane."""
+    async def send_in_turns(self, message: Message, lane: int) -> int:
+        """Returns its size in bytes. Only one task may use a lane."""
         encoded = protocol.encode(message)
         if len(encoded) <= _SMALL_BYTES:
             await self._send(encoded, answered=False)
-            return
+            return len(encoded)
         start = 0
         while start < len(encoded):
             async with self._piece_turn, self.turn():
                 stop = start + max(_SMALL_BYTES, min(self.pacer.turn_bytes, _LARGEST_PIECE_BYTES))
                 await self.send(Piece(lane, encoded[start:stop], stop >= len(encoded)))
             start = stop
+        return len(encoded)
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
         async with self._turn:
             while (wait_s := self.pacer.wait_s(time.monotonic())) > 0:
                 await pause(self._answered, min(wait_s, 1.0))
+            if self.pacer.empty and time.monotonic() - self._pinged_s > _PING_EVERY_S:
+                await self._ping()
             yield
 
     async def watch(self, timeout_s: float) -> None:
         """Raises when the station falls silent, which TCP would take many minutes to notice."""
-        pinging: Optional[asyncio.Future] = None
-        try:
-            while time.monotonic() - self._heard_s < timeout_s:
-                if pinging is None or pinging.done():
-                    pinging = asyncio.ensure_future(self._ping())
-                await asyncio.sleep(_PING_EVERY_S)
-        finally:
-            if pinging is not None:
-                pinging.cancel()
+        while (left_s := self._heard_s + timeout_s - time.monotonic()) > 0:
+            await asyncio.sleep(left_s)
         raise ClickbaitError(f"the station was silent for {timeout_s:g} s")
+
+    async def keep_alive(self) -> None:
+        """Apart from `watch`, because sending waits for as long as the buffer is full."""
+        while True:
+            await asyncio.sleep(_PING_EVERY_S)
+            if time.monotonic() - self._heard_s > _PING_EVERY_S:
+                await self._ping()
 
     async def _ping(self) -> None:
         was_empty, sent_s = self.pacer.empty, time.monotonic()
-        with suppress(Exception):  # `receive` reports a closed connection
-            await (await self._connection.ping())
-            self._heard_s = time.monotonic()
-            self.pacer.pinged(self._heard_s - sent_s, was_empty)
+
+        def hear(pong: asyncio.Future) -> None:
+            if not pong.cancelled() and pong.exception() is None:
+                self._heard_s = time.monotonic()
+                self.pacer.pinged(self._heard_s - sent_s, was_empty)
+
+        if was_empty:
+            self._pinged_s = sent_s
+        asyncio.ensure_future(await self._connection.ping()).add_done_callback(hear)
 
     async def _send(self, encoded: bytes, answered: bool) -> None:
         self.pacer.sent(time.monotonic(), len(encoded), answered)
