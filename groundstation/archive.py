@@ -21,7 +21,7 @@ PHOTOS_FLIGHT_ID = "photos"
 # Long enough for a click on a slow browser, whether or not the recorder has kept up.
 _RECENT_FRAMES = 2000
 _RECENT_BYTES = 48 * limits.MIB
-_HELD_FRAMES = limits.BROWSERS
+_HELD_FRAMES = 200
 
 
 class Archive:
@@ -64,10 +64,11 @@ class Archive:
         """Any copy. For a frame that was just shown it costs no reading."""
         return self._in_memory(frame_id) or await self.sharpest(frame_id)
 
-    def hold(self, shot: Shot) -> None:
-        """Keep a frozen frame taggable, even if the store is down."""
-        self._held[shot.frame.frame_id] = shot
-        self._held.move_to_end(shot.frame.frame_id)
+    def hold(self, frame_id: str) -> None:
+        """Keep a frame that was just shown taggable, for however long the store is down."""
+        if shot := self._in_memory(frame_id):
+            self._held[frame_id] = shot
+            self._held.move_to_end(frame_id)
         if len(self._held) > _HELD_FRAMES:
             self._held.popitem(last=False)
 

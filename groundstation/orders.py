@@ -49,6 +49,8 @@ class Orders:
     async def place(self, order: Order) -> tuple[Order, bool]:
         """Store an order durably. Returns it as stored, and whether it is new."""
         aircraft = self._fleet.get(order.vehicle_id)
+        if order.frame_id:
+            self._archive.hold(order.frame_id)  # if the store fails now, the retry must still find the frame
         if order.type == "load":
             async with self._library.changing:
                 return await self._place(aircraft, order)

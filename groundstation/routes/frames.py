@@ -40,7 +40,7 @@ async def get_heat(station: TheStation, frame_id: str) -> Response:
 @router.post("/frames/{frame_id}/hold", status_code=204)
 async def hold_frame(station: TheStation, frame_id: str) -> Response:
     shot = await station.archive.shot(frame_id)
-    station.archive.hold(shot)
+    station.archive.hold(frame_id)
     if shot.frame.vehicle_id and (line := station.fleet.get(shot.frame.vehicle_id).line):
         line.hold(frame_id)
     # Stored as well, so that it outlasts a restart. Freezing works without the store, whose trouble shows anyway.

@@ -28,7 +28,7 @@ def survives(station, break_store, mend_store, cause):
     aircraft.send(report)
     refused = station.tag(info.frame_id, id="during")
     assert (refused.status_code, cause in refused.json()["detail"]) == (503, True)
-    last = aircraft.preview()
+    *_, last = [aircraft.preview(jpeg=bytes(10 * 2**20)) for _ in range(6)]  # more than the station remembers
     assert not any(isinstance(message, protocol.Stored) for message in aircraft.heard)
 
     mend_store()
