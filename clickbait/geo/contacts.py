@@ -6,14 +6,13 @@ from typing import Dict, Iterable, List, NamedTuple, Optional, Sequence
 from clickbait.frames import Frame
 from clickbait.geo.entry import Entry, picture_quality
 from clickbait.geo.projection import locate
-from clickbait.geo.tracks import Sighting, Track, Tracks
-from clickbait.records import Contact, Detection, Tag
+from clickbait.geo.tracks import STEADY_SIGHTINGS, Sighting, Track, Tracks
+from clickbait.records import Contact, Detection, Pose, Tag
 from clickbait.settings.camera import CameraSettings
 
 MAX_REMEMBERED = 1000  # contacts that a sighting can still join; those longest unseen go first
 MAX_DETECTIONS = 64  # of one frame, the strongest first
 
-_STEADY_SIGHTINGS = 3
 _GOOD_SCORE = 0.65  # two sightings this strong are as good as three
 _SURE_SCORE = 0.85  # one is enough, but only so often
 _GLIMPSE_INTERVAL_S = 10.0
@@ -48,14 +47,16 @@ class ContactBook:
         """Take in every searched frame, with or without detections, and return the contacts to store or send."""
         slow = self._observed_at is not None and abs(seen_at - self._observed_at) >= _SLOW_FRAME_S
         self._observed_at = seen_at
+        pose = frame.pose or Pose()
+        facing_deg = pose.heading_deg if pose.gimbal_yaw_deg is None else pose.gimbal_yaw_deg
         sightings = [
-            Sighting(each, seen_at, locate(each, frame.pose, frame.width, frame.height, self._camera))
+            Sighting(each, seen_at, locate(each, pose, frame.width, frame.height, self._camera), facing_deg)
             for each in sorted(detections, key=lambda each: -each.score)[:MAX_DETECTIONS]
         ]
         tracks = self._tracks.step(sightings, seen_at, frame.width)
         for track in tracks:
             if track.contact_id is not None and self._holders.get(track.contact_id) is track:
-                self._add(self._entries[track.contact_id], track, 1)
+                self._add(self._entries[track.contact_id], track)
             else:
                 track.contact_id = None
         self._rejoin([track for track in tracks if track.contact_id is None and _is_steady(track)])
@@ -103,7 +104,7 @@ class ContactBook:
         for _, track, entry in sorted(pairs, key=lambda pair: pair[0]):
             if track.contact_id is None and entry not in joined:
                 joined.add(entry)
-                self._add(entry, track, track.sightings)
+                self._add(entry, track)
 
     def _is_worth_a_glimpse(self, track: Track, slow: bool) -> bool:
         sighting = track.last
@@ -133,12 +134,12 @@ class ContactBook:
             box=detection.box,
             score=detection.score,
         )
-        self._add(Entry(contact, picture_quality(sighting, frame)), track, track.sightings)
+        self._add(Entry(contact, picture_quality(sighting, frame)), track)
         return contact.id
 
-    def _add(self, entry: Entry, track: Track, sightings: int) -> None:
+    def _add(self, entry: Entry, track: Track) -> None:
         key = track.contact_id = entry.contact.id
-        entry.add(track, sightings)
+        entry.add(track)
         self._entries.pop(key, None)
         self._entries[key] = self._changed[key] = entry
         self._holders[key] = track
@@ -155,4 +156,4 @@ class ContactBook:
 
 
 def _is_steady(track: Track) -> bool:
-    return track.sightings >= _STEADY_SIGHTINGS or (track.sightings == 2 and track.score_sum >= 2 * _GOOD_SCORE)
+    return track.sightings >= STEADY_SIGHTINGS or (track.sightings == 2 and track.score_sum >= 2 * _GOOD_SCORE)

@@ -6,7 +6,7 @@ from typing import Dict, Optional, Tuple
 from msgspec.structs import replace
 
 from clickbait.frames import Frame
-from clickbait.geo.earth import distance_m, moved
+from clickbait.geo.earth import LatLon, distance_m, moved, signed_deg
 from clickbait.geo.tracks import Sighting, Track
 from clickbait.records import Box, Contact, Location
 
@@ -16,7 +16,9 @@ _FOLLOWED_UNSEEN_S = 20.0  # out of sight for longer, a thing is only looked for
 _MAX_ERROR_GATE_M = 30.0  # however wide the radii: a second alert is better than a find hidden in another
 _DISMISSED_GATE_M = 3.0
 _UNPLACED_GAP_S = 10.0
-_HOVER_GAP_S, _HOVER_M = 60.0, 20.0
+_FLYING_GAP_S = 3.0
+_HOVER_GAP_S, _HOVER_M, _TURN_DEG = 30.0, 30.0, 45.0
+_FAR_DEG = 0.001  # 111 m of latitude: a quick way to rule out most contacts
 
 _BETTER_PICTURE = 0.04
 _PICTURE_INTERVAL_S = 1.0
@@ -33,6 +35,7 @@ class Entry:
         self._quality = quality
         self._picture_at = self._fixed_at = contact.last_seen_at
         self._fix = self._last_location = contact.location
+        self._facing_deg: Optional[float] = None
         self._velocity_m_per_s: Tuple[float, float] = (0.0, 0.0)
 
     def mismatch(self, track: Track) -> float:
@@ -43,28 +46,28 @@ class Entry:
         if track.first_seen_at <= contact.last_seen_at <= sighting.seen_at:
             return math.inf  # both were in view at once
         gap_s = abs(sighting.seen_at - contact.last_seen_at)
-        if sighting.ground and self._last_location and self._last_location.kind == "located":
-            places = [each for each in (self._last_location, contact.location) if each]
-            return min(self._ground_mismatch(place, sighting, gap_s) for place in places)
-        if self.dismissed:
+        if contact.location is None or contact.location.kind != "located":
+            return math.inf if self.dismissed else gap_s / self._longest_gap_s(sighting)
+        # A place on the map is never handed to something that cannot be shown to be there.
+        here = sighting.ground
+        if here is None or (gap_s > _FOLLOWED_UNSEEN_S and abs(here[0] - contact.location.lat) > _FAR_DEG):
             return math.inf
-        here, there = sighting.location, self._last_location
-        hovering = here and there and here.kind == there.kind and _apart_m(here, there) <= _HOVER_M
-        return gap_s / (_HOVER_GAP_S if hovering else _UNPLACED_GAP_S)
+        return self._ground_mismatch(contact.location, here, sighting.radius_m, gap_s)
 
-    def add(self, track: Track, sightings: int) -> None:
+    def add(self, track: Track) -> None:
         sighting = track.last
         if track.velocity_m_per_s is not None:
             still = math.hypot(*track.velocity_m_per_s) < _STILL_M_PER_S
             self._velocity_m_per_s = (0.0, 0.0) if still else track.velocity_m_per_s
-        self._last_location = sighting.location
+        self._last_location, self._facing_deg = sighting.location, sighting.facing_deg
         self.contact = replace(
             self.contact,
             target=sighting.detection.target,
             last_seen_at=sighting.seen_at,
-            sightings=self.contact.sightings + sightings,
+            sightings=self.contact.sightings + track.sightings - track.counted,
             location=self._place(sighting),
         )
+        track.counted = track.sightings
 
     def offer_picture(self, sighting: Sighting, frame: Frame, frame_id: str) -> bool:
         """Take this frame as the best picture if it is clearly better."""
@@ -93,11 +96,22 @@ class Entry:
         self.contact = self.published = replace(self.contact, revision=self.contact.revision + 1)
         return self.contact
 
-    def _ground_mismatch(self, place: Location, sighting: Sighting, gap_s: float) -> float:
-        left, here = (place.lat, place.lon), sighting.ground or (place.lat, place.lon)
+    def _longest_gap_s(self, sighting: Sighting) -> float:
+        """Without a place to compare, the less the view has changed, the longer a thing may be gone."""
+        here, there = sighting.location, self._last_location
+        if here is None or there is None or here.kind != there.kind:
+            return _UNPLACED_GAP_S
+        facings = sighting.facing_deg, self._facing_deg
+        turned = (
+            facings[0] is not None and facings[1] is not None and abs(signed_deg(facings[0] - facings[1])) > _TURN_DEG
+        )
+        return _FLYING_GAP_S if turned or _apart_m(here, there) > _HOVER_M else _HOVER_GAP_S
+
+    def _ground_mismatch(self, place: Location, here: LatLon, radius_m: float, gap_s: float) -> float:
+        left = place.lat, place.lon
         if self.dismissed:
             return distance_m(left, here) / _DISMISSED_GATE_M
-        error_m = min(math.hypot(place.radius_m or 0, sighting.radius_m), _MAX_ERROR_GATE_M)
+        error_m = min(math.hypot(place.radius_m or 0, radius_m), _MAX_ERROR_GATE_M)
         if gap_s > _FOLLOWED_UNSEEN_S:
             return distance_m(left, here) / error_m
         # Just after a sighting the errors are still the same ones, so they cancel.

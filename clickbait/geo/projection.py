@@ -133,7 +133,7 @@ def _radius_m(
     roll_error_deg = _UNREPORTED_ROLL_ERROR_DEG if pose.gimbal_roll_deg is None else camera.tilt_error_deg
     aim_error = math.hypot(
         math.radians(camera.tilt_error_deg),
-        math.radians(getattr(pose, "tilt_error_deg", None) or 0),
+        math.radians(pose.tilt_error_deg or 0),
         math.radians(roll_error_deg) * math.sin(off_axis),
         _LENS_ERROR * math.sin(2 * off_axis) / 2,
         max(box.w, box.h) / 4 / view.focal_px,  # the box's centre is not exactly over the thing's foot
@@ -146,15 +146,11 @@ def _radius_m(
     range_m, slant_m = view.height_m / math.tan(depression), view.height_m / math.sin(depression)
     stretch_m = (view.height_m / math.tan(closing) - range_m) / 2
     # The ground below the aircraft is not at the height of take-off either.
-    takeoff_m = (
-        _UNKNOWN_TAKEOFF_DISTANCE_M
-        if getattr(pose, "takeoff_distance_m", None) is None
-        else getattr(pose, "takeoff_distance_m", None)
-    )
+    takeoff_m = _UNKNOWN_TAKEOFF_DISTANCE_M if pose.takeoff_distance_m is None else pose.takeoff_distance_m
     height_error_m = math.hypot(camera.height_error_m, camera.ground_slope * takeoff_m)
     position_error_m = math.hypot(camera.position_error_m, pose.position_error_m or 0)
     along_m = math.hypot(position_error_m, stretch_m, height_error_m / math.tan(depression))
-    yaw_error = math.radians(math.hypot(camera.yaw_error_deg, getattr(pose, "yaw_error_deg", None) or 0))
+    yaw_error = math.radians(math.hypot(camera.yaw_error_deg, pose.yaw_error_deg or 0))
     across_m = math.hypot(position_error_m, aim_error * slant_m, yaw_error * range_m)
     minor_m, major_m = sorted((along_m, across_m))
     # From 1.96 sigma for a line to 2.45 for a circle.

@@ -8,11 +8,12 @@ from clickbait.geo.earth import LatLon, distance_m, offset_m
 from clickbait.records import Detection, Location
 
 MAX_TRACKS = 128
+STEADY_SIGHTINGS = 3
 
 _LOST_AFTER_S = 2.0
 _LOST_AFTER_FRAMES = 2  # both must pass, so that slow frame rates work too
 _PAN_WIDTHS_PER_S = 0.4
-_PAN_HORIZON_S = 0.25  # beyond this, a miss does not widen the search, or flickers would chain up
+_PAN_HORIZON_S = 0.25  # beyond this, a miss does not widen the search
 _WALK_M_PER_S = 2.0
 _DRIVE_M_PER_S = 40.0
 _VELOCITY_BASELINE_S = 3.0
@@ -23,6 +24,7 @@ class Sighting:
     detection: Detection
     seen_at: float
     location: Optional[Location]
+    facing_deg: Optional[float] = None  # of the camera, or else of the aircraft
 
     @property
     def ground(self) -> Optional[LatLon]:
@@ -39,6 +41,7 @@ class Track:
         self.first_seen_at = first.seen_at
         self.last = self._baseline = first
         self.sightings = 1
+        self.counted = 0  # of those, the ones that a contact has taken
         self.score_sum = first.detection.score
         self.missed_frames = 0
         self.velocity_m_per_s: Optional[Tuple[float, float]] = None  # north and east
@@ -64,6 +67,8 @@ class Track:
         elapsed_s = abs(sighting.seen_at - self.last.seen_at)
         frame_s = elapsed_s / (self.missed_frames + 1)
         pan_px = _PAN_WIDTHS_PER_S * width * min(elapsed_s, max(_PAN_HORIZON_S, frame_s))
+        if self.sightings < STEADY_SIGHTINGS and self.missed_frames > 1:
+            pan_px = 0  # or unrelated flickers would chain up
         size_px = max(before.w, before.h, after.w, after.h)
         in_picture = math.hypot(after.x - before.x, after.y - before.y) / (size_px + 0.01 * width + pan_px)
         start, end = self.last.ground, sighting.ground

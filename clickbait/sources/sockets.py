@@ -2,6 +2,9 @@
 
 import ipaddress
 import socket
+import struct
+import sys
+import time
 from contextlib import suppress
 from typing import Tuple
 from urllib.parse import urlsplit
@@ -9,6 +12,9 @@ from urllib.parse import urlsplit
 from clickbait.errors import ClickbaitError
 
 _RECEIVE_BUFFER_BYTES = 4 * 2**20  # a keyframe arrives in one burst
+_SO_TIMESTAMP = 29  # Linux's number; Python does not name it
+_TIMEVAL = struct.Struct("ll")
+_MAX_DATAGRAM_BYTES = 65536
 
 
 def split_address(name: str, address: str) -> Tuple[str, int]:
@@ -27,6 +33,8 @@ def listen_udp(host: str, port: int) -> socket.socket:
     try:
         with suppress(OSError):
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
+            if sys.platform == "linux":
+                listener.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMP, 1)
         listener.bind((host, port))
         bound = ipaddress.ip_address(listener.getsockname()[0])
         if bound.version == 4 and bound.is_multicast:
@@ -37,3 +45,12 @@ def listen_udp(host: str, port: int) -> socket.socket:
             f"cannot listen on UDP port {port} of {host or 'this machine'}: {error.strerror}"
         ) from error
     return listener
+
+
+def receive(listener: socket.socket) -> Tuple[bytes, float]:
+    """A datagram, and the Unix time when it arrived, which may be long before it was read."""
+    data, notes, _, _ = listener.recvmsg(_MAX_DATAGRAM_BYTES, socket.CMSG_SPACE(_TIMEVAL.size))
+    if not notes:
+        return data, time.time()
+    seconds, microseconds = _TIMEVAL.unpack(notes[0][2])
+    return data, seconds + microseconds / 1e6

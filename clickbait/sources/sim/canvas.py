@@ -1,14 +1,14 @@
 """Painting on a map of the ground, in metres."""
 
 import math
-from typing import Any, Sequence, Tuple
+from typing import Any, Sequence, Tuple, Union
 
 import cv2
 import numpy as np
 
 from clickbait.sources.sim.layout import EAST_M, LOOK_DOWN_DEG, NORTH_M, SHADOW_PER_M, SOUTH_M, WEST_M
 
-Colour = Sequence[float]  # blue, green, red
+Colour = Union[Sequence[float], np.ndarray]  # blue, green, red
 
 _BITS = 4
 # The camera always looks roughly north, so a tall thing painted leaning that way appears to stand up.

@@ -15,10 +15,10 @@ from clickbait.frames import Frame
 from clickbait.records import Box, Pose
 from clickbait.sources.base import MAX_VIDEO_PIXELS
 from clickbait.sources.sim import people
-from clickbait.sources.sim.landscape import paint_landscape
+from clickbait.sources.sim.landscape import MEADOW, paint_landscape
 from clickbait.sources.sim.layout import LAP_S, LOOK_DOWN_DEG
 
-ORIGIN = (47.2180, 9.0420)  # latitude and longitude of the scene's centre
+ORIGIN = (47.2180, 9.0420)  # latitude and longitude of the scene's centre, where the aircraft took off
 HFOV_DEG = 48.0
 
 _LOOKS_AWAY_EVERY_S = 30.0
@@ -61,7 +61,7 @@ class Flight(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         detail = min(_FULL_DETAIL_PX_PER_M, math.ceil(_FULL_DETAIL_PX_PER_M * self.width / 1280))
         ground, to_metres = paint_landscape(self.seed, detail)
         to_frame = projection[:, [0, 1, 3]] @ to_metres
-        image = cv2.warpPerspective(ground, to_frame, (self.width, self.height), borderMode=cv2.BORDER_REFLECT)
+        image = cv2.warpPerspective(ground, to_frame, (self.width, self.height), borderValue=MEADOW)
         for person in sorted(self._people(time_s), key=lambda person: -person.north_m):
             people.draw(image, person, projection)
         return Frame(index, image, time_s, pose=self.pose(index))
@@ -83,6 +83,7 @@ class Flight(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             gimbal_yaw_deg=yaw_deg,
             gimbal_roll_deg=camera.roll_deg,
             hfov_deg=HFOV_DEG,
+            takeoff_distance_m=math.hypot(camera.east_m, camera.north_m),
         )
 
     def box(self, index: int, twin: bool = False) -> Optional[Box]:

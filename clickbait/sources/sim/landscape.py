@@ -11,7 +11,7 @@ from clickbait.sources.sim import props
 from clickbait.sources.sim.canvas import Canvas
 from clickbait.sources.sim.layout import EAST_M, NORTH_M, SOUTH_M, WEST_M, on_trail
 
-_MEADOW = (72, 138, 108)
+MEADOW = (72, 138, 108)
 _SHADOW = (168, 142, 128)
 _RED = (44, 42, 200)
 # The colour of each crop and of its rows.
@@ -50,7 +50,7 @@ _ROAD = np.array([(east, 29 + 2.5 * np.sin(east / 19)) for east in range(WEST_M,
 def paint_landscape(seed: int, px_per_m: int) -> Tuple[Image, np.ndarray]:
     """The map, and the matrix from its pixels to metres. The layout is fixed; the seed picks crops and plants trees."""
     random = np.random.default_rng([seed, 0])
-    canvas = Canvas(px_per_m, _MEADOW)
+    canvas = Canvas(px_per_m, MEADOW)
     _paint_meadow(canvas, random)
     _paint_fields(canvas, seed)
     _paint_ways(canvas)
@@ -72,7 +72,7 @@ def _scatter(random: np.random.Generator, count: int) -> np.ndarray:
 
 def _paint_meadow(canvas: Canvas, random: np.random.Generator) -> None:
     tufts = _scatter(random, 16000)
-    canvas.dots(tufts, random.uniform(0.06, 0.2, len(tufts)), random.uniform(0.78, 1.16, (len(tufts), 1)) * _MEADOW)
+    canvas.dots(tufts, random.uniform(0.06, 0.2, len(tufts)), random.uniform(0.78, 1.16, (len(tufts), 1)) * MEADOW)
     for patch, colour in zip(_scatter(random, 90), [(206, 222, 222), (80, 196, 214), (190, 160, 180)] * 30):
         canvas.dots(patch + random.normal(0, 1.5, (40, 2)), 0.05, colour)
 
@@ -150,5 +150,5 @@ def _trees(random: np.random.Generator) -> List[props.Tree]:
             crown = place + np.array([0, radius_m * 0.7])
             room_m = min(np.hypot(*(ways - crown).T).min() - 2.6, np.hypot(*(built - crown).T).min() - 5)
             if room_m > radius_m:
-                trees.append(props.Tree(*place, radius_m, sprites[random.integers(len(sprites))]))
+                trees.append(props.Tree(place[0], place[1], radius_m, sprites[random.integers(len(sprites))]))
     return trees

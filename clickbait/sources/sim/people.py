@@ -1,5 +1,6 @@
 """The hiker and the other walkers: where they are, and how they are drawn."""
 
+import cmath
 import math
 from typing import List, NamedTuple, Tuple
 
@@ -17,6 +18,7 @@ _STRIDES_PER_S = 0.9
 _SKIN = (140, 172, 222)
 _SUBPIXEL_BITS = 4
 _SUBPIXELS = 2**_SUBPIXEL_BITS
+_HALF_CIRCLE = [cmath.rect(1, math.radians(angle)) for angle in range(-90, 91, 30)]
 
 
 class Clothes(NamedTuple):
@@ -61,7 +63,7 @@ def outline(person: Person, projection: np.ndarray) -> Box:
 
 def draw(image: Image, person: Person, projection: np.ndarray) -> None:
     feet = projection @ (person.east_m, person.north_m, 0, 1)
-    x, y, reach = (*(feet[:2] / feet[2]), image.shape[1] / 12)
+    x, y, reach = feet[0] / feet[2], feet[1] / feet[2], image.shape[1] / 12
     left, top = max(round(x - reach), 0), max(round(y - reach), 0)
     patch = image[top : max(round(y + reach / 2), 0), left : max(round(x + reach), 0)]
     if not patch.size:
@@ -117,8 +119,8 @@ def _limbs(
 
 def _capsule(image: Image, ends: np.ndarray, radius_px: float, colour: Tuple[float, ...]) -> None:
     """A line with round ends. OpenCV's own thick lines come in whole pixels only."""
-    (x0, y0), (x1, y1) = ends.tolist()
-    angles = math.atan2(y1 - y0, x1 - x0) + np.linspace(-math.pi / 2, math.pi / 2, 7)
-    cap = max(radius_px - 0.4, 0.1) * np.column_stack([np.cos(angles), np.sin(angles)])  # smoothing adds to the edge
-    corners = np.round(np.vstack([ends[1] + cap, ends[0] - cap]) * _SUBPIXELS).astype(np.int32)
-    cv2.fillConvexPoly(image, corners, colour, cv2.LINE_AA, _SUBPIXEL_BITS)
+    start, end = (complex(x, y) * _SUBPIXELS for x, y in ends.tolist())
+    along = cmath.rect(max(radius_px - 0.4, 0.1) * _SUBPIXELS, cmath.phase(end - start))  # smoothing adds to the edge
+    corners = [end + along * turn for turn in _HALF_CIRCLE] + [start - along * turn for turn in _HALF_CIRCLE]
+    points = np.array([(round(corner.real), round(corner.imag)) for corner in corners], np.int32)
+    cv2.fillConvexPoly(image, points, colour, cv2.LINE_AA, _SUBPIXEL_BITS)

@@ -48,8 +48,8 @@ def tree_sprites(random: np.random.Generator) -> List[Sprite]:
             cv2.circle(sprite, centres.mean(axis=0).astype(int).tolist(), 13, (*np.multiply(leaves, 0.45), 255), -1)
             for centre, light in zip(centres.tolist(), lights.clip(0.35, 1.6).tolist()):
                 cv2.circle(sprite, centre, 2, (leaves[0] * light**0.8, leaves[1] * light, leaves[2] * light, 255), -1)
-        sprite = cv2.GaussianBlur(sprite, (3, 3), 0.7)
-        sprites.append((sprite[..., :3].copy(), sprite[..., 3].astype(np.float32) / 255))
+        soft = cv2.GaussianBlur(sprite, (3, 3), 0.7)
+        sprites.append((soft[..., :3].copy(), soft[..., 3].astype(np.float32) / 255))
     return sprites
 
 

@@ -32,6 +32,8 @@ _COLUMNS = {
     "gimbal_roll_deg": (("gimbal_roll",), _ANGLES),
 }
 
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+
 _Column = Tuple[str, float]  # its header, and the factor to our unit
 
 
@@ -50,6 +52,8 @@ def read_airdata(path: Path, camera: CameraSettings) -> Log:
         time_s = readings.pop("time_s")
         if time_s is None:
             raise row.error("the time is missing")
+        if columns["time_s"][1] < 1 and _THOUSANDS.fullmatch(text := row.text(columns["time_s"][0])):
+            raise row.error(f"the time '{text}' has either a decimal or a thousands point; write whole milliseconds")
         if abs(readings["lat"] or 0) > 90 or abs(readings["lon"] or 0) > 180:
             raise row.error(f"{row.text('latitude')}, {row.text('longitude')} is not a latitude and a longitude")
         entries.append((time_s, readings))

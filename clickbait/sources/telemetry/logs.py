@@ -10,7 +10,7 @@ from clickbait.settings.camera import CameraSettings
 from clickbait.sources.telemetry.subtitles import NotTelemetry
 from clickbait.sources.telemetry.timeline import Log
 
-MAX_LOG_BYTES = 500 * 10**6
+MAX_LOG_BYTES = 200 * 10**6
 
 _VIDEOS = (".mp4", ".mov", ".mkv")
 # Each takes the path and the camera's settings. Modules load on demand.

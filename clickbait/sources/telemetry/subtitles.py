@@ -6,13 +6,13 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Dict, Iterator, List, NamedTuple, Optional, Tuple
+from unicodedata import normalize
 
 from clickbait.errors import ClickbaitError
 from clickbait.geo.earth import distance_m
 from clickbait.settings.camera import CameraSettings
 from clickbait.sources.telemetry.dji import METRES_PER_FOOT, Entries, Readings, allow_for_yaw_fault, drop_lost_fixes
 from clickbait.sources.telemetry.timeline import Log, is_fix
-from clickbait.tables import read_lines
 
 _NUMBER = r"[-+]?\d{1,9}(?:\.\d{1,20})?"
 _TIMECODE = re.compile(r"\s*(\d{1,3}):(\d\d?):(\d\d?)(?:[,.](\d{1,3}))?\s*-+ ?>")
@@ -39,6 +39,7 @@ _NAMES = {
     "gimbal_roll_deg": ("gb_roll", "gimbal_roll"),
 }
 _EQUIVALENT_WIDTH_MM = 34.6  # of a 4:3 sensor with the diagonal of 35 mm film
+_MIN_EQUIVALENT_MM = 18  # anything shorter is a fisheye, or the lens's real focal length
 _METRES_PER_DEGREE = 111_000
 
 
@@ -58,14 +59,15 @@ class _Parsed(NamedTuple):
 
 
 def read_subtitles(path: Path, camera: CameraSettings) -> Log:
-    return interpret(path, list(_cues(read_lines(path))), camera)
+    # All that matters is ASCII, so a stray byte or a degree sign in another encoding does no harm.
+    return interpret(path, list(_cues(path.read_text("utf-8-sig", errors="replace").split("\n"))), camera)
 
 
 def interpret(path: Path, cues: List[Cue], camera: CameraSettings) -> Log:
-    timed = list(_timed([Cue(start_s, text.lower()) for start_s, text in cues]))
+    timed = list(_timed([Cue(start_s, normalize("NFKC", text).lower()) for start_s, text in cues]))
     parsed = [_parse(text) for _, text in timed]
     if not any(each.tuples or each.named.keys() & {"iso", "latitude", "lat"} for each in parsed):
-        raise NotTelemetry(f"{path} holds no DJI telemetry")
+        raise NotTelemetry(f"{path} holds no DJI telemetry, or not as UTF-8 text")
     lat_first = _is_lat_first(path, parsed, camera)
     # Four decimals are steps of 11 m.
     rounding_m = _METRES_PER_DEGREE * 10.0 ** -max(each.decimals for each in parsed) / math.sqrt(12)
@@ -128,7 +130,7 @@ def _parse(text: str) -> _Parsed:
     if "rtk" in tuples:
         tuples["gps"] = tuples["rtk"]
     coordinates += tuples.get("gps", [])[:2]
-    angles = [(body, (pitch, roll, yaw)) for body, yaw, pitch, roll in _GROUP.findall(text)]
+    angles = [(body, [pitch, roll, yaw]) for body, yaw, pitch, roll in _GROUP.findall(text)]
     angles += [(body, tuples[name]) for name, body in (("f.pry", "drone"), ("g.pry", "gimbal")) if name in tuples]
     for body, parts in angles:
         for axis, value in zip(("pitch", "roll", "yaw"), map(_number, parts)):
@@ -150,7 +152,8 @@ def _readings(cue: _Parsed, lat_first: bool) -> Readings:
     # Whether the focal length already includes a digital zoom differs between cameras, so then the lens is unknown.
     zoomed = any(cue.named.get(name, 1) not in (1, 10000) for name in ("dzoom_ratio", "dzoom"))
     focal_mm = 0 if zoomed else cue.named.get("focal_len", 0)
-    readings["hfov_deg"] = math.degrees(2 * math.atan(_EQUIVALENT_WIDTH_MM / 2 / focal_mm)) if focal_mm > 0 else None
+    known = focal_mm >= _MIN_EQUIVALENT_MM
+    readings["hfov_deg"] = math.degrees(2 * math.atan(_EQUIVALENT_WIDTH_MM / 2 / focal_mm)) if known else None
     return readings
 
 

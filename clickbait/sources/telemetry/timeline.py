@@ -8,14 +8,7 @@ from pathlib import Path
 from typing import Dict, List, Optional, Tuple
 
 from clickbait.geo.earth import distance_m, signed_deg
-from clickbait.records import Pose as _Pose
-
-
-class Pose(_Pose, frozen=True):
-    takeoff_distance_m: Optional[float] = None
-    yaw_error_deg: Optional[float] = None
-    tilt_error_deg: Optional[float] = None
-
+from clickbait.records import Pose
 
 STALE_AFTER_S = 1.5
 

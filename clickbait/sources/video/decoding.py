@@ -4,6 +4,7 @@ The decoder conceals a loss and flags at most the picture that it was in, yet ev
 """
 
 import math
+import re
 from collections import deque
 from typing import Any, Callable, Deque, Dict, List, Optional
 
@@ -16,14 +17,15 @@ from clickbait.sources.video.pictures import DECODER_OPTIONS, Converter
 LOW_DELAY_OPTIONS = {"probesize": "500000", "analyzeduration": "100000", "fpsprobesize": "0"}
 
 _MAX_PACKETS_IN_DECODER = 64
+# H.264's SPS, PPS and an IDR slice: all that a new decoder needs.
+_SELF_CONTAINED = {7, 8, 5}
+_NAL_HEADER = re.compile(rb"\0\0\x01(.)", re.DOTALL)
 _INTRA = (1, "I")  # the picture type, as newer and older PyAV have it
 
 
 class Decoder:
     def __init__(self, codec: Any) -> None:
-        codec.options = dict(DECODER_OPTIONS)
-        codec.thread_type = "SLICE"  # a thread per frame would add a frame of delay each
-        self._codec = codec
+        self._codec = _configured(codec)
         self._convert = Converter()
         self._number = 0
         self._arrivals: Dict[int, Optional[float]] = {}
@@ -37,6 +39,10 @@ class Decoder:
         packet.pts = packet.dts = self._number  # each picture comes back with the number of its packet
         self._arrivals[self._number] = arrived_at
         self._arrivals.pop(self._number - _MAX_PACKETS_IN_DECODER, None)
+        healing = refresh and not lossy and self._whole_from == math.inf and self._codec.name == "h264"
+        if healing and _SELF_CONTAINED.issubset(each[0] & 0x1F for each in _NAL_HEADER.findall(bytes(packet))):
+            # A slice that broke off leaves coefficients behind in FFmpeg's decoder, and they tint even a keyframe.
+            self._codec = _configured(av.CodecContext.create("h264", "r"))
         if refresh:
             self._refreshes.append(self._number)
         if lossy:
@@ -61,7 +67,17 @@ class Decoder:
         self._last_lossy, self._whole_from = max(self._last_lossy, number), math.inf
 
 
-def shots_of(container: Any, is_lossy: Callable[[Any], bool] = lambda packet: packet.is_corrupt) -> Shots:
+def _configured(codec: Any) -> Any:
+    codec.options = dict(DECODER_OPTIONS)
+    codec.thread_type = "SLICE"  # a thread per frame would add a frame of delay each
+    return codec
+
+
+def shots_of(
+    container: Any,
+    is_lossy: Callable[[Any], bool] = lambda packet: packet.is_corrupt,
+    arrival: Callable[[Any], Optional[float]] = lambda packet: None,
+) -> Shots:
     """The pictures of an opened stream, which is closed afterwards."""
     with container:
         if not container.streams.video or container.streams.video[0].codec_context is None:
@@ -70,4 +86,4 @@ def shots_of(container: Any, is_lossy: Callable[[Any], bool] = lambda packet: pa
         decoder = Decoder(stream.codec_context)
         for packet in container.demux(stream):
             if packet.size:
-                yield from decoder.decode(packet, is_lossy(packet), packet.is_keyframe)
+                yield from decoder.decode(packet, is_lossy(packet), packet.is_keyframe, arrival(packet))

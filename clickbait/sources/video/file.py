@@ -2,11 +2,12 @@
 
 import os
 import struct
+from collections import deque
 from contextlib import suppress
 from datetime import datetime
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import Any, Iterator, Optional, Tuple
+from typing import Any, Deque, Iterator, Optional, Tuple
 
 import av
 
@@ -18,6 +19,7 @@ from clickbait.sources.video.pictures import DECODER_OPTIONS, Converter
 _MAX_DECODER_THREADS = 4  # each holds frames of its own
 _MAX_REORDERED_FRAMES = 32
 _END_SLACK_S = 0.5
+_SUSPECT_PACKETS = 3  # FFmpeg flags a loss up to two packets early
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would draw a text file as a video
 _UNINDEXED_FORMATS = ("mpegts", "mpeg", "h264", "hevc")  # made to be joined and left anywhere, so they declare no end
 
@@ -43,14 +45,14 @@ class FileSource(Source):
         time_s, damaged = -period_s, False
         with self._open() as container:
             convert = Converter(container.streams.video[0])
-            for picture in self._pictures(container, keyframe_pts):
+            for picture, lossy in self._pictures(container, keyframe_pts):
                 if self._closed.is_set():
                     return
                 stamp_s = None if picture.pts is None else picture.time
                 if stamp_s is not None and (origin_s is None or stamp_s - origin_s <= time_s):
                     origin_s = stamp_s - time_s - period_s  # the first frame, or a clock that went back
                 time_s = time_s + period_s if stamp_s is None or origin_s is None else stamp_s - origin_s
-                damaged = picture.is_corrupt or (damaged and not picture.key_frame)
+                damaged = lossy or picture.is_corrupt or (damaged and not picture.key_frame)
                 if index >= start:
                     yield Frame(index, convert(picture), round(time_s, 6) + 0.0, damaged=damaged)
                 index += 1
@@ -110,16 +112,28 @@ class FileSource(Source):
                 return beginning
             shown = sorted(stamps)[: start + 1]
             index = max(index for index, (_, is_keyframe) in enumerate(shown) if is_keyframe)
-            return index, shown[index][0], float(shown[0][0] * stream.time_base)
+            if index and self._decodes_alone(shown[index][0]):
+                return index, shown[index][0], float(shown[0][0] * stream.time_base)
         return beginning
 
-    def _pictures(self, container: Any, keyframe_pts: Optional[int]) -> Iterator[av.VideoFrame]:
+    def _decodes_alone(self, keyframe_pts: int) -> bool:
+        """Some encoders mark a frame that only begins to renew the picture."""
+        with self._open() as container:
+            first, _ = next(self._pictures(container, keyframe_pts), (None, False))
+            return first is not None and first.pts == keyframe_pts and first.key_frame
+
+    def _pictures(self, container: Any, keyframe_pts: Optional[int]) -> Iterator[Tuple[av.VideoFrame, bool]]:
+        """Each picture, and whether part of its packet was missing, as in a recording of a lossy stream."""
         packets = self._packets(container)
         if keyframe_pts is not None:
             packets = dropwhile(lambda packet: packet.pts != keyframe_pts, packets)
-        reached_s = 0.0
+        reached_s, suspects = 0.0, 0
+        lossy_pts: Deque[Optional[int]] = deque(maxlen=_MAX_REORDERED_FRAMES)
         try:
             for packet in packets:
+                suspects = _SUSPECT_PACKETS if packet.is_corrupt else suspects - 1
+                if suspects > 0:
+                    lossy_pts.append(packet.pts)
                 try:
                     pictures = packet.decode()
                 except av.InvalidDataError:
@@ -129,7 +143,7 @@ class FileSource(Source):
                 for picture in pictures:
                     reached_s = picture.time or reached_s
                     if keyframe_pts is None or picture.pts >= keyframe_pts:
-                        yield picture
+                        yield picture, picture.pts in lossy_pts
         except av.FFmpegError as error:
             raise ClickbaitError(f"{self.path} is damaged or truncated after {reached_s:.1f} s") from error
 

@@ -17,15 +17,15 @@ import numpy as np
 from clickbait.errors import ClickbaitError
 from clickbait.sources.base import MAX_VIDEO_PIXELS, check_size, without_credentials
 from clickbait.sources.video.live import Interrupted, LiveSource, Shot, Shots
-from clickbait.sources.video.pictures import Converter
+from clickbait.sources.video.pictures import BT709, Converter
 
 _PROGRAM = "gst-launch-1.0"
-# YUV4MPEG states its size, so the user need not. At other widths GStreamer pads each row, which that format cannot say.
+# YUV4MPEG states the first picture's size, and only the length of each part shows that it has changed since.
+# At other widths GStreamer would pad each row.
 _TO_PIPE = (
     "! videoconvert ! videoscale ! video/x-raw,format=I420,colorimetry=bt709,width=[8,16384,8],height=[2,16384,2] "
-    "! y4menc ! fdsink sync=false"
+    "! y4menc ! multipartmux ! fdsink sync=false"
 )
-_BT709 = 1
 _STALLED_AFTER_S = 10.0
 _MAX_HEADER_BYTES = 256
 
@@ -67,21 +67,24 @@ class GstreamerSource(LiveSource):
                 _stop(child)
 
     def _shots(self, pipe: IO[bytes]) -> Shots:
-        convert, width, height = Converter(), 0, 0
+        convert, size = Converter(), None
         while True:
-            line = b""
-            while not line.endswith(b"\n") and len(line) < _MAX_HEADER_BYTES:
-                line += self._read(pipe, 1).tobytes()
-            if size := re.match(rb"YUV4MPEG2 .*\bW(\d+) H(\d+)", line):
-                width, height = int(size[1]), int(size[2])
-                check_size(self.name, width, height, MAX_VIDEO_PIXELS)
-            elif line.startswith(b"FRAME") and width:
-                planes = self._read(pipe, width * height * 3 // 2).reshape(-1, width)
-                picture = av.VideoFrame.from_ndarray(planes, format="yuv420p")
-                picture.colorspace = _BT709
-                yield Shot(convert(picture))
-            else:
+            part = self._read_part(pipe)
+            size = size or re.match(rb"YUV4MPEG2 .*\bW(\d+) H(\d+)", part[:_MAX_HEADER_BYTES].tobytes())
+            width, height = map(int, size.groups()) if size else (0, 0)
+            check_size(self.name, width, height, MAX_VIDEO_PIXELS)
+            start = len(part) - width * height * 3 // 2
+            if not 0 < start < _MAX_HEADER_BYTES or not part[:start].tobytes().endswith(b"FRAME\n"):
                 raise Interrupted("the picture changed its size")
+            picture = av.VideoFrame.from_ndarray(part[start:].reshape(-1, width), format="yuv420p")
+            picture.colorspace = BT709
+            yield Shot(convert(picture))
+
+    def _read_part(self, pipe: IO[bytes]) -> np.ndarray:
+        header = b""
+        while not (length := re.search(rb"Content-Length: (\d{1,9})\r\n\r\n$", header)):
+            header = header[-_MAX_HEADER_BYTES:] + self._read(pipe, 1).tobytes()
+        return self._read(pipe, int(length[1]))
 
     def _read(self, pipe: IO[bytes], count: int) -> np.ndarray:
         data, filled, deadline = np.empty(count, np.uint8), 0, time.monotonic() + _STALLED_AFTER_S

@@ -12,6 +12,7 @@ from clickbait.frames import Frame, Image
 from clickbait.sources.base import MAX_VIDEO_PIXELS, Frames, Source, check_size
 
 SILENT_AFTER_S = 2.0
+MAX_BEHIND_S = 1.0  # a reader further behind than this skips to the present
 
 _RETRY_AFTER_S = 0.5
 _LONG_DAMAGE_S = 10.0

@@ -1,12 +1,18 @@
 """A stream that we dial: RTSP, or anything that FFmpeg reads over TCP or HTTP."""
 
+import math
+import time
+from typing import Any, Optional
+
 import av
 
 from clickbait.sources.base import without_credentials
 from clickbait.sources.video.decoding import LOW_DELAY_OPTIONS, shots_of
-from clickbait.sources.video.live import Interrupted, LiveSource, Shots
+from clickbait.sources.video.live import MAX_BEHIND_S, Interrupted, LiveSource, Shots
 
-_OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 5.0, 3.0
+_TIMEOUTS_S = 5.0, 3.0  # to open, and to read
+_CLOCK_DRIFT = 0.001
+_TIMED_FORMATS = ("rtsp", "mpegts")  # for others, such as Motion JPEG, FFmpeg makes up timestamps
 _OPTIONS = {
     **LOW_DELAY_OPTIONS,
     "rtsp_transport": "tcp",  # over UDP, FFmpeg would hide lost packets from us
@@ -22,8 +28,28 @@ class NetworkSource(LiveSource):
         self._url = f"{scheme.lower()}://{rest}"
 
     def _connect(self) -> Shots:
-        timeouts_s = _OPEN_TIMEOUT_S, _READ_TIMEOUT_S
-        yield from shots_of(
-            av.open(self._url, container_options=_OPTIONS, timeout=timeouts_s, metadata_errors="replace")
-        )
+        container = av.open(self._url, container_options=_OPTIONS, timeout=_TIMEOUTS_S, metadata_errors="replace")
+        timed = container.format.name in _TIMED_FORMATS
+        yield from shots_of(container, arrival=_Backlog().arrival) if timed else shots_of(container)
         raise Interrupted("the stream ended")
+
+
+class _Backlog:
+    """TCP loses nothing, so a slow link or reader gets ever older video. The sender's timestamps show how old."""
+
+    def __init__(self) -> None:
+        self._least_delay_s = math.inf
+        self._read_at = time.monotonic()
+
+    def arrival(self, packet: Any) -> Optional[float]:
+        """When the packet would have come without the backlog."""
+        if packet.dts is None:
+            return None
+        now = time.monotonic()
+        delay_s = now - float(packet.dts * packet.time_base)
+        self._least_delay_s = min(delay_s, self._least_delay_s + _CLOCK_DRIFT * (now - self._read_at))
+        self._read_at = now
+        behind_s = delay_s - self._least_delay_s
+        if behind_s > 2 * MAX_BEHIND_S:  # dialling again costs about a second itself
+            raise Interrupted("the video fell behind")
+        return time.time() - behind_s

@@ -10,11 +10,11 @@ from av.video.reformatter import VideoReformatter
 from clickbait.frames import Image
 from clickbait.sources.base import MAX_VIDEO_PIXELS
 
+BT709 = 1  # the colour matrix of HD video
 DECODER_OPTIONS = {"max_pixels": str(MAX_VIDEO_PIXELS)}
 
 _COUNTERCLOCKWISE = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
-# Where PyAV offers threads for the conversion, waking them costs several times the conversion itself.
-_ONE_THREAD: Dict[str, Any] = {"threads": 1} if "threads" in (VideoReformatter.reformat.__doc__ or "") else {}
+_NEW_SCALER = "threads" in (VideoReformatter.reformat.__doc__ or "")
 
 
 class Converter:
@@ -26,6 +26,15 @@ class Converter:
         self._rotation_deg = getattr(stream, "side_data", {}).get("DISPLAYMATRIX", 0)
 
     def __call__(self, picture: av.VideoFrame) -> Image:
-        image = self._reformatter.reformat(picture, format="bgr24", **_ONE_THREAD).to_ndarray()
+        image = self._reformatter.reformat(picture, format="bgr24", **_options(picture)).to_ndarray()
         quarter_turns = round(getattr(picture, "rotation", self._rotation_deg) / 90) % 4
         return cv2.rotate(image, _COUNTERCLOCKWISE[quarter_turns]) if quarter_turns else np.ascontiguousarray(image)
+
+
+def _options(picture: av.VideoFrame) -> Dict[str, Any]:
+    if _NEW_SCALER:
+        return {"threads": 1}  # waking more costs several times the conversion itself
+    if picture.colorspace != BT709:
+        return {}
+    # Older PyAV heeds the matrix only when asked to change it.
+    return {"src_colorspace": "ITU709", "dst_colorspace": "ITU601", "src_color_range": picture.color_range}

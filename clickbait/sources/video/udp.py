@@ -8,15 +8,15 @@ from typing import Iterator, Tuple
 import av
 
 from clickbait.sources.base import without_credentials
-from clickbait.sources.sockets import listen_udp, split_address
+from clickbait.sources.sockets import listen_udp, receive, split_address
 from clickbait.sources.video import rtp
 from clickbait.sources.video.decoding import LOW_DELAY_OPTIONS, Decoder, shots_of
-from clickbait.sources.video.live import SILENT_AFTER_S, LiveSource, Shots
-from clickbait.sources.video.transport import PACKET_BYTES, SYNC_BYTE, TransportStream
+from clickbait.sources.video.live import MAX_BEHIND_S, SILENT_AFTER_S, LiveSource, Shots
+from clickbait.sources.video.transport import TransportStream, is_transport_stream
 
 _POLL_S = 0.1
 _HAND_OVER_AFTER_S = 0.3  # to another sender, once ours has been quiet this long
-_MAX_DATAGRAM_BYTES = 65536
+_CAUGHT_UP_S = 0.05
 
 _Datagram = Tuple[bytes, float]
 
@@ -27,6 +27,7 @@ class UdpSource(LiveSource):
         self._socket = listen_udp(*split_address(self.name, url.partition("://")[2]))
         self._socket.settimeout(_POLL_S)
         self._heard = False
+        self._arrived_at = 0.0
 
     def close(self) -> None:
         super().close()
@@ -43,15 +44,15 @@ class UdpSource(LiveSource):
             self._heard = True
             everything = chain([(data, arrived_at)], datagrams)
             first = rtp.parse(data, arrived_at)
-            if data[0] == SYNC_BYTE and len(data) >= PACKET_BYTES:
+            if first and first.payload_type == rtp.MPEG_TS_PAYLOAD:
+                yield from self._transport((each.payload, gap) for each, gap in _one_sender(everything, first))
+            elif is_transport_stream(data):
                 yield from self._transport((chunk, False) for chunk, _ in everything)
-            elif first is None:
+            elif first:
+                yield from self._h264(rtp.access_units(_one_sender(everything, first)))
+            else:
                 self._fault = "what arrives is neither RTP nor MPEG-TS"
                 continue
-            elif first.payload_type == rtp.MPEG_TS_PAYLOAD:
-                yield from self._transport((each.payload, gap) for each, gap in _one_sender(everything, first))
-            else:
-                yield from self._h264(rtp.access_units(_one_sender(everything, first)))
             return
 
     def _h264(self, units: Iterator[rtp.AccessUnit]) -> Shots:
@@ -66,22 +67,24 @@ class UdpSource(LiveSource):
         self._fault = "MPEG-TS arrives, but no keyframe yet"
         stream = TransportStream(chunks)
         container = av.open(stream, "r", "mpegts", container_options=LOW_DELAY_OPTIONS, metadata_errors="replace")
-        return shots_of(container, stream.is_lossy)
+        return shots_of(container, stream.is_lossy, lambda packet: self._arrived_at)
 
     def _datagrams(self) -> Iterator[_Datagram]:
-        """Until the port falls silent."""
-        deadline = time.monotonic() + SILENT_AFTER_S
+        """Until the port falls silent. A backlog is dropped, and so counts as a loss."""
+        deadline, behind = time.monotonic() + SILENT_AFTER_S, False
         while not self._closed.is_set():
             try:
-                data = self._socket.recv(_MAX_DATAGRAM_BYTES)
+                data, arrived_at = receive(self._socket)
             except socket.timeout:
                 if time.monotonic() > deadline:
                     return
                 continue
             except OSError:
                 return
-            if data:
-                yield data, time.time()
+            behind = time.time() - arrived_at > (_CAUGHT_UP_S if behind else MAX_BEHIND_S)
+            if data and not behind:
+                self._arrived_at = arrived_at
+                yield data, arrived_at
             deadline = time.monotonic() + SILENT_AFTER_S
 
 
