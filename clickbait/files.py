@@ -30,6 +30,23 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def partial_name(path: Path) -> Path:
+    """Where unfinished work goes, so that it neither replaces nor passes for a finished file."""
+    return path.with_name(f"{path.stem}.partial{path.suffix}")
+
+
+@contextmanager
+def keeping_partial(path: Path) -> Iterator[Path]:
+    """Like `replacing`, but what was written before an error or Ctrl-C is kept under the partial name."""
+    with replacing(path) as draft:
+        try:
+            yield draft
+        except BaseException:
+            if draft.stat().st_size:
+                draft.replace(partial_name(path))
+            raise
+
+
 def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
     with replacing(path, mode) as draft:
         draft.write_bytes(data)

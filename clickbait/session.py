@@ -1,7 +1,7 @@
 """One frame in, one result out; one tag in, the model updated. No I/O and no clock.
 
 The daemon, `teach`, `scan` and `replay` all drive this class, so a replay measures the code that flies.
-It is not thread-safe: one thread at a time calls it.
+One thread at a time calls it, except for `prepare`, which any thread may call.
 """
 
 import hashlib
@@ -24,6 +24,7 @@ from clickbait.records import (
     Point,
     Result,
     Tag,
+    TagKind,
     TargetStatus,
     check_target_name,
 )
@@ -42,8 +43,12 @@ class _Target:
     id: str
     name: str
     follower: Follower
-    tag_ids: List[str] = field(default_factory=list)
+    tags: Dict[str, TagKind] = field(default_factory=dict)  # by id, oldest first
     training_events: int = 0
+
+    def roam(self) -> None:
+        """Look for the target anywhere. What is then tracked descends from the latest click on it."""
+        self.follower.roam(next((key for key in reversed(self.tags) if self.tags[key] == "target"), None))
 
 
 class Session:
@@ -59,6 +64,11 @@ class Session:
         self._targets: Dict[str, _Target] = {}
         self._tag_ids: List[str] = []
         self._new_follower("")  # a tracker that cannot start is refused now, not at the first click
+
+    def prepare(self, frame: Frame) -> Frame:
+        """Do what can be done for a frame before its turn comes, so that a second core can share the work."""
+        self.learner.prepare(frame.image)
+        return frame
 
     def recognise(self, frame: Frame) -> Outcome:
         """Search one frame, and change nothing."""
@@ -86,6 +96,8 @@ class Session:
         tag.check(frame.width, frame.height)
         if frame.damaged:
             raise ClickbaitError("that frame was damaged in transmission, so it was not learned; click a later one")
+        if tag.id in self._tag_ids:
+            raise ClickbaitError(f"the tag '{tag.id}' has already been learned")
         target = self._target_of(tag)
         view = self.learner.look(frame.image)
         box = None
@@ -94,10 +106,12 @@ class Session:
             box = drawn or self.learner.extent(view, Point(tag.x, tag.y))
         self._learn(target, view, Sample(target.id, tag.id, tag.kind, box))
         self._targets[target.id] = target
-        target.tag_ids.append(tag.id)
+        target.tags[tag.id] = tag.kind
         self._tag_ids.append(tag.id)
         if later is not None:
             target.follower.hear(tag, frame.image, box, [each.image for each in later if not each.damaged])
+        if target.follower.tag_id is None:
+            target.roam()
         return target.id
 
     def rehearse(self) -> None:
@@ -115,11 +129,12 @@ class Session:
             raise ClickbaitError("that tag is unknown, already undone, or further back than undo reaches")
         self.learner.undo(tag_id)
         self._tag_ids.remove(tag_id)
-        target = next(target for target in self._targets.values() if tag_id in target.tag_ids)
-        target.tag_ids.remove(tag_id)
-        target.follower.disown(tag_id)
-        if not target.tag_ids:
+        target = next(target for target in self._targets.values() if tag_id in target.tags)
+        del target.tags[tag_id]
+        if not target.tags:
             self.delete(target.id)
+        elif target.follower.tag_id in (tag_id, None):
+            target.roam()
 
     def targets(self) -> List[TargetStatus]:
         return [
@@ -130,7 +145,7 @@ class Session:
                 box=target.follower.box,
                 tag_id=target.follower.tag_id,
                 readiness=self.learner.readiness(target.id),
-                clicks=len(target.tag_ids),
+                clicks=len(target.tags),
                 training_events=target.training_events,
             )
             for target in self._targets.values()
@@ -152,20 +167,18 @@ class Session:
         target = self._targets.pop(self._known(target_id).id)
         target.follower.stop()
         self.learner.drop(target_id)
-        self._tag_ids = [tag_id for tag_id in self._tag_ids if tag_id not in target.tag_ids]
+        self._tag_ids = [tag_id for tag_id in self._tag_ids if tag_id not in target.tags]
 
     def interrupt(self) -> None:
         """The next frame does not follow from the last: the video looped, or the stream came back."""
         for target in self._targets.values():
-            target.follower.interrupt()
+            target.roam()
 
     def export(self, target_ids: Optional[Sequence[str]] = None) -> bytes:
         """A target file holding these targets, or all of them."""
         chosen = [self._known(each) for each in (self._targets if target_ids is None else target_ids)]
         stored = [
-            targetfile.StoredTarget(
-                each.id, each.name, each.tag_ids, each.training_events, self.learner.snapshot(each.id)
-            )
+            targetfile.StoredTarget(each.id, each.name, each.tags, each.training_events, self.learner.snapshot(each.id))
             for each in chosen
         ]
         return targetfile.encode(targetfile.TargetFile(self.settings.learner, self.learner.backbone, stored))
@@ -185,10 +198,11 @@ class Session:
             replaced = self._targets.pop(stored.id, None)
             if replaced:
                 replaced.follower.stop()
-                self._tag_ids = [tag_id for tag_id in self._tag_ids if tag_id not in replaced.tag_ids]
+                self._tag_ids = [tag_id for tag_id in self._tag_ids if tag_id not in replaced.tags]
             name, follower = self._free_name(stored.name), self._new_follower(stored.id)
-            self._targets[stored.id] = _Target(stored.id, name, follower, stored.tag_ids, stored.training_events)
-            self._tag_ids += stored.tag_ids
+            self._targets[stored.id] = _Target(stored.id, name, follower, stored.tags, stored.training_events)
+            self._targets[stored.id].roam()
+            self._tag_ids += stored.tags
         return [stored.id for stored in file.targets]
 
     def _restore_all(self, targets: Sequence[targetfile.StoredTarget]) -> None:

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from clickbait.errors import ClickbaitError
-from clickbait.records import MAX_TARGETS, check_target_name
+from clickbait.records import MAX_TARGETS, TagKind, check_target_name
 
 VERSION = 1
 MAX_UNPACKED_BYTES = 2 * 2**30
@@ -20,7 +20,7 @@ _MANIFEST = "manifest.json"
 class StoredTarget:
     id: str
     name: str
-    tag_ids: List[str]
+    tags: Dict[str, TagKind]  # by id, oldest first
     training_events: int
     arrays: Dict[str, np.ndarray]
 
@@ -35,7 +35,7 @@ class TargetFile:
 class _Entry(msgspec.Struct):
     id: str
     name: str
-    tag_ids: List[str]
+    tags: Dict[str, TagKind]  # by id, oldest first
     training_events: int
     arrays: List[str]
 
@@ -51,7 +51,7 @@ class _Manifest(_Versioned):
 
 
 def encode(file: TargetFile) -> bytes:
-    entries = [_Entry(t.id, t.name, t.tag_ids, t.training_events, list(t.arrays)) for t in file.targets]
+    entries = [_Entry(t.id, t.name, t.tags, t.training_events, list(t.arrays)) for t in file.targets]
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         # A bare ZipInfo has a fixed date, so the same targets give the same bytes.
@@ -94,4 +94,4 @@ def _read_target(archive: zipfile.ZipFile, index: int, entry: _Entry) -> StoredT
         name: np.lib.format.read_array(io.BytesIO(archive.read(f"{index}/{name}.npy")), allow_pickle=False)
         for name in entry.arrays
     }
-    return StoredTarget(entry.id, entry.name, entry.tag_ids, entry.training_events, arrays)
+    return StoredTarget(entry.id, entry.name, entry.tags, entry.training_events, arrays)

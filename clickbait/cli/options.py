@@ -1,14 +1,18 @@
 """Options that several commands share."""
 
 import functools
+import os
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Iterable, Optional, Union
 
 import click
+
+from clickbait.errors import ClickbaitError
 
 Command = Callable[..., Any]
 
 PATH = click.Path(path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
@@ -40,6 +44,15 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
         return click.option("--config", metavar="FILE", help="A TOML profile, or a bundled one's name.")(decorated)
 
     return decorate
+
+
+def check_outputs(outputs: Iterable[Optional[Path]], inputs: Iterable[Union[str, Path, None]]) -> None:
+    """Refuse, before any work is done, outputs that would overwrite an input or each other."""
+    taken = {os.path.realpath(path) for path in inputs if path is not None}
+    for output in filter(None, outputs):
+        if os.path.realpath(output) in taken:
+            raise ClickbaitError(f"the output would overwrite {output}")
+        taken.add(os.path.realpath(output))
 
 
 def with_frame_range(command: Command) -> Command:

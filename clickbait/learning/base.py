@@ -40,10 +40,14 @@ class Learner(ABC, Generic[View]):
     backbone: str  # the card in use
     device: str  # what runs it, in words for the pilot
     default_tracker: str
+    recognises_in_parallel = False  # several threads may call `look` and `recognise`, while nothing is learned
 
     @abstractmethod
     def look(self, image: Image) -> View:
         """Wrap an image, so that recognising it and learning from it can share one trunk pass."""
+
+    def prepare(self, image: Image) -> None:  # noqa: B027
+        """Do the work on an image that does not depend on the model, ahead of time. Any thread may call this."""
 
     @abstractmethod
     def recognise(self, view: View, sensitivity: float) -> Dict[str, Evidence]:

@@ -20,3 +20,7 @@ class Tracker(ABC):
     @abstractmethod
     def update(self, image: Image) -> Optional[Box]:
         """The target's box in the next frame, or None when it is lost."""
+
+    def roam(self) -> bool:
+        """Forget where the target was and look for it anywhere. False if this tracker needs a box to start from."""
+        return False

@@ -5,11 +5,13 @@ from typing import Optional, Sequence
 
 from clickbait.frames import Image
 from clickbait.learning.base import Learner
+from clickbait.learning.instant import InstantLearner
 from clickbait.records import Box, Tag, TrackState
 from clickbait.settings import Settings
 from clickbait.tracking import make_tracker
 from clickbait.tracking.background import BackgroundTracker
 from clickbait.tracking.base import Tracker
+from clickbait.tracking.guided import GuidedTracker
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +23,7 @@ class Sighting:
 
 class Follower:
     def __init__(self, settings: Settings, learner: Learner, target_id: str, live: bool) -> None:
-        name = settings.tracker or learner.default_tracker
-        self._tracker: Optional[Tracker] = None if name == "none" else make_tracker(name, settings)
+        self._tracker = _tracker_for(settings, learner, target_id)
         slow = live and self._tracker is not None and self._tracker.slow
         self._background = BackgroundTracker(self._tracker) if self._tracker and slow else None
         self._shape: tuple = ()
@@ -47,7 +48,8 @@ class Follower:
 
     def advance(self, image: Image) -> Optional[Sighting]:
         if image.shape != self._shape:
-            self.interrupt()
+            self._shape = image.shape
+            self.roam(self.tag_id)
         if self._tracker is None or self.tag_id is None:
             return None
         finished = self._background.offer(image) if self._background else (image, self._tracker.update(image))
@@ -60,12 +62,18 @@ class Follower:
             self.stop()
         return None
 
-    def disown(self, tag_id: str) -> None:
-        if tag_id == self.tag_id:
-            self.stop()
-
-    def interrupt(self) -> None:
+    def roam(self, tag_id: Optional[str]) -> None:
+        """End the present track. A tracker that can look for the target by itself does so, on behalf of this tag."""
         self.stop()
+        if self._tracker is not None and self._tracker.roam():
+            self.tag_id = tag_id
 
     def stop(self) -> None:
         self.tag_id = self.box = None
+
+
+def _tracker_for(settings: Settings, learner: Learner, target_id: str) -> Optional[Tracker]:
+    name = settings.tracker or learner.default_tracker
+    if name == "guided" and isinstance(learner, InstantLearner):
+        return GuidedTracker(learner, target_id)
+    return None if name == "none" else make_tracker(name, settings)

@@ -1,0 +1,56 @@
+"""Describes a thing from a close-up at the frame's full resolution, so its size in the frame stops mattering."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from clickbait.learning.instant.maps import unit
+from clickbait.networks.runtime import Trunk
+
+CLOSE_UP_PX = 64
+CONTEXT = 1.7  # a close-up's side, in target sizes
+COLOUR_BINS = 100
+
+_BATCH = 8  # larger batches fall out of the processor's cache
+_CENTRE_SIGMA = 0.18 / CONTEXT  # of the side
+_SURROUND_SHARE = 0.4
+_LIGHTNESS_BIN = (np.digitize(np.arange(256), [50, 110, 180]) * 25).astype(np.uint8)
+_CHROMA_BIN = np.digitize(np.arange(256), [108, 121, 135, 148]).astype(np.uint8)
+_BIN_TABLE = np.dstack([_LIGHTNESS_BIN, _CHROMA_BIN * 5, _CHROMA_BIN])
+
+
+def describe(trunk: Trunk, close_ups: np.ndarray) -> np.ndarray:
+    """(count, features + COLOUR_BINS): what is in the middle of each close-up, less what surrounds it."""
+    return np.vstack([_describe(trunk, close_ups[i : i + _BATCH]) for i in range(0, len(close_ups), _BATCH)])
+
+
+def _describe(trunk: Trunk, close_ups: np.ndarray) -> np.ndarray:
+    pooled = []
+    for layer in trunk.close_ups(close_ups):
+        count, side, _, channels = layer.shape
+        pooled.append((_centre(side) - np.float32(_SURROUND_SHARE / side**2)) @ layer.reshape(count, -1, channels))
+    return np.hstack([*pooled, _colours(close_ups)])
+
+
+def _colours(close_ups: np.ndarray) -> np.ndarray:
+    """Lab histograms. ImageNet features care little for colour, and a jacket is little else."""
+    count, side = len(close_ups), CLOSE_UP_PX // 2
+    small = cv2.resize(close_ups.reshape(-1, CLOSE_UP_PX, 3), (side, count * side))
+    parts = cv2.LUT(cv2.cvtColor(small, cv2.COLOR_BGR2Lab), _BIN_TABLE).reshape(count, -1, 3)
+    bins = parts[..., 0] + parts[..., 1] + parts[..., 2] + COLOUR_BINS * np.arange(count)[:, None]
+    excess = np.bincount(bins.ravel(), np.tile(_centre_less_rim(side), count), count * COLOUR_BINS)
+    return unit(np.sqrt(np.maximum(excess, 0).reshape(count, -1))).astype(np.float32)
+
+
+@lru_cache(maxsize=None)
+def _centre(side: int, sigma: float = _CENTRE_SIGMA) -> np.ndarray:
+    along = np.exp(-0.5 * (((np.arange(side) + 0.5) / side - 0.5) / sigma) ** 2)
+    return (np.outer(along, along).ravel() / along.sum() ** 2).astype(np.float32)
+
+
+@lru_cache(maxsize=None)
+def _centre_less_rim(side: int) -> np.ndarray:
+    outer = np.abs((np.arange(side) + 0.5) / side - 0.5) > 0.35
+    rim = np.logical_or.outer(outer, outer).ravel()
+    return _centre(side, 0.24 / CONTEXT) - rim / rim.sum()

@@ -1,0 +1,213 @@
+"""`instant` behind the Learner contract."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Deque, Dict, List, Sequence, Tuple
+
+import numpy as np
+
+from clickbait.errors import ClickbaitError
+from clickbait.frames import Image
+from clickbait.learning.base import Arrays, Evidence, Learner, Sample
+from clickbait.learning.instant.examples import Examples
+from clickbait.learning.instant.extent import estimate_extent
+from clickbait.learning.instant.lessons import positives
+from clickbait.learning.instant.model import Model
+from clickbait.learning.instant.prior import Prior
+from clickbait.learning.instant.scene import SIZES_PX, working_scale
+from clickbait.learning.instant.search import Look, Search, evidence_of, look_at, same_thing, score_of, search
+from clickbait.learning.instant.view import Spot, View
+from clickbait.networks.cards import load_card
+from clickbait.networks.runtime import Trunk
+from clickbait.records import Box, Point
+from clickbait.settings import Settings
+
+_CLICK_SIZES = [*range(len(SIZES_PX))] * 2
+_LEAST_MATCH = 0.2  # below this, what the tracker holds no longer looks like the target
+_FAMILIAR_MATCH = 0.7
+_FAMILIAR_EVERY = 4
+_HARD_MATCH = 0.1
+_LEAST_IN_VIEW = 0.7
+_RECENT_VIEWS = 5  # the frame in hand, which the tracker asks about too, and those prepared ahead
+_PER_LESSON = 2
+
+
+@dataclass(frozen=True)
+class _Target:
+    model: Model
+    tag_ids: Tuple[str, ...] = ()  # an undone tag leaves "", so that the examples' indices hold
+    lessons: int = 0
+
+
+class InstantLearner(Learner[View]):
+    default_tracker = "guided"
+    recognises_in_parallel = True
+
+    def __init__(self, settings: Settings) -> None:
+        self.backbone = settings.backbone or "mobilenetv3"
+        self.trunk = Trunk(load_card(self.backbone), settings.weights, settings.device)
+        self.prior = Prior(self.trunk)
+        self.device = self.trunk.device
+        self._settings, self._seed = settings.instant, settings.seed
+        self._targets: Dict[str, _Target] = {}
+        self._views: Deque[View] = deque(maxlen=_RECENT_VIEWS)
+        length, self._cell_channels = self.prior.strangers.shape[1], len(self.prior.cell_mean)
+        self._blank = Examples.of(np.zeros((0, length), np.float32), self._cell_channels, 0, 0, False)
+
+    def look(self, image: Image) -> View:
+        for view in list(self._views):
+            if view.image is image:
+                return view
+        view = View(self.trunk, self.prior, image)
+        self._views.append(view)
+        return view
+
+    def prepare(self, image: Image) -> None:
+        if self._models():
+            self.look(image).scene(self._scale(image))
+
+    def recognise(self, view: View, sensitivity: float) -> Dict[str, Evidence]:
+        return {
+            target_id: evidence_of(self._search(view, target_id, model), view, model, sensitivity)
+            for target_id, model in self._models().items()
+        }
+
+    def known(self) -> List[str]:
+        """The ids of the targets that can be searched for."""
+        return list(self._models())
+
+    def finds(self, image: Image, target_id: str) -> List[Tuple[Box, float]]:
+        """For the tracker: one target's detections, whatever the operator's sensitivity."""
+        view, model = self.look(image), self._models().get(target_id)
+        return evidence_of(self._search(view, target_id, model), view, model, 0.5).finds if model else []
+
+    def match(self, image: Image, target_id: str, box: Box) -> float:
+        """For the tracker: about 1 if this box holds the target as it has been seen, and about 0 if nothing like it."""
+        model = self._models().get(target_id)
+        return look_at(self.look(image), model, [_spot(box)])[0].match if model else 0.0
+
+    def extent(self, view: View, point: Point) -> Box:
+        return estimate_extent(self.trunk, self.prior, view.image, point)
+
+    def learn(self, view: View, sample: Sample) -> bool:
+        target = self._targets.get(sample.target_id) or _Target(Model(self.prior, self._blank))
+        tag_ids = target.tag_ids if sample.tag_id in target.tag_ids else (*target.tag_ids, sample.tag_id)
+        model = self._teach(view, sample, target, tag_ids.index(sample.tag_id))
+        self._targets[sample.target_id] = _Target(model, tag_ids, target.lessons + 1)
+        return model is not target.model or not sample.tracked
+
+    def _teach(self, view: View, sample: Sample, target: _Target, tag: int) -> Model:
+        model, box = target.model, sample.box
+
+        def examples(descriptors: np.ndarray, by_operator: bool, **columns: np.ndarray) -> Examples:
+            return Examples.of(descriptors, self._cell_channels, tag, target.lessons, by_operator, **columns)
+
+        def negatives(spots: Sequence[Spot], by_operator: bool) -> Examples:
+            return examples(view.describe(spots), by_operator) if spots else self._blank
+
+        def looks() -> List[Look]:
+            return self._search(view, sample.target_id, model).looks if model.knows_target else []
+
+        def lookalikes() -> Examples:
+            assert box is not None
+            others = [look for look in looks() if look.match > _HARD_MATCH and not _touches(look.box, box)]
+            return negatives([look.spot for look in others], by_operator=False)
+
+        capacity = self._settings.history
+        if sample.kind in ("not", "absent"):
+            denied = [
+                look.spot for look in looks() if look.match > _HARD_MATCH and (box is None or same_thing(look.box, box))
+            ]
+            return model.extended(negatives(denied + ([_spot(box)] if box else []), by_operator=True), capacity)
+        if box is None:
+            best = looks()[:1]
+            if not best or best[0].match < _LEAST_MATCH:
+                raise ClickbaitError("nothing in that frame looks like the target yet; click on it instead")
+            box = best[0].box
+        random = np.random.default_rng([self._seed, target.lessons])
+        if sample.tracked:
+            match = look_at(view, model, [_spot(box)])[0].match if model.knows_target else 0.0
+            if match < _LEAST_MATCH or _share_in_view(box, view.image) < _LEAST_IN_VIEW:
+                return model
+            if match > _FAMILIAR_MATCH and target.lessons % _FAMILIAR_EVERY:
+                return model
+            descriptors, columns = positives(
+                view, box, random.choice(len(SIZES_PX), _PER_LESSON, replace=False), random
+            )
+            return model.extended(examples(descriptors, False, **columns) + lookalikes(), capacity)
+        descriptors, columns = positives(view, box, _CLICK_SIZES, random)
+        model = model.extended(examples(descriptors, True, **columns), capacity)
+        return model.extended(lookalikes(), capacity)
+
+    def rehearse(self) -> None:
+        """The model is the exact solution for its history, so there is nothing left to train."""
+
+    def undoable(self) -> List[str]:
+        return [tag_id for target in self._targets.values() for tag_id in target.tag_ids if tag_id]
+
+    def undo(self, tag_id: str) -> None:
+        for target_id, target in self._targets.items():
+            if tag_id in target.tag_ids:
+                examples = target.model.examples
+                model = Model(self.prior, examples[examples.tag != target.tag_ids.index(tag_id)])
+                tag_ids = tuple("" if each == tag_id else each for each in target.tag_ids)
+                self._targets[target_id] = _Target(model, tag_ids, target.lessons)
+
+    def readiness(self, target_id: str) -> float:
+        model = self._models().get(target_id)
+        return model.readiness if model else 0.0
+
+    def snapshot(self, target_id: str) -> Arrays:
+        target = self._targets[target_id]
+        return {
+            **target.model.examples.columns(),
+            "tag_ids": np.array(target.tag_ids, str),
+            "lessons": np.array(target.lessons, np.int64),
+            "trunk": np.array(self.trunk.folder.name),
+        }
+
+    def restore(self, target_id: str, arrays: Arrays) -> None:
+        if str(arrays.get("trunk")) != self.trunk.folder.name:
+            raise ClickbaitError(f"the target was taught with other {self.backbone} weights; name them with --weights")
+        examples = self._blank.like(arrays)
+        tag_ids, lessons = arrays.get("tag_ids", np.array(0)), arrays.get("lessons", np.array(-1))
+        if not (
+            (tag_ids.ndim, tag_ids.dtype.kind, lessons.ndim, lessons.dtype.kind) == (1, "U", 0, "i")
+            and lessons >= 0
+            and len(examples) <= 2 * self._settings.MAX_HISTORY
+            and ((examples.tag >= 0) & (examples.tag < len(tag_ids))).all()
+            and (np.abs(examples.placement) < 10).all()
+        ):
+            raise ClickbaitError("the target file is damaged: its history does not add up")
+        self._targets[target_id] = _Target(Model(self.prior, examples), tuple(tag_ids.tolist()), int(lessons))
+
+    def drop(self, target_id: str) -> None:
+        self._targets.pop(target_id, None)
+
+    def _models(self) -> Dict[str, Model]:
+        return {key: target.model for key, target in list(self._targets.items()) if target.model.knows_target}
+
+    def _scale(self, image: Image, *more: Model) -> float:
+        smallest_px = min((model.smallest_px for model in (*self._models().values(), *more)), default=None)
+        return working_scale(image, self._settings.width_px, smallest_px)
+
+    def _search(self, view: View, target_id: str, model: Model) -> Search:
+        known = view.searches.get(target_id)
+        if known is None or known[0] is not model:
+            known = view.searches[target_id] = (model, search(view, model, self._scale(view.image, model)))
+        return known[1]
+
+
+def _spot(box: Box) -> Spot:
+    return box.x, box.y, box.size_px
+
+
+def _touches(look: Box, target: Box) -> bool:
+    return target.contains(look.x, look.y, 0.25 * target.size_px) or look.contains(target.x, target.y)
+
+
+def _share_in_view(box: Box, image: Image) -> float:
+    height, width = image.shape[:2]
+    across = min(box.x + box.w / 2, width) - max(box.x - box.w / 2, 0)
+    down = min(box.y + box.h / 2, height) - max(box.y - box.h / 2, 0)
+    return max(across, 0) * max(down, 0) / (box.w * box.h)

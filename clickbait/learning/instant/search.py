@@ -1,0 +1,102 @@
+"""The second stage of the search: the first stage's peaks are looked at closely, until they stop being promising."""
+
+import math
+from dataclasses import dataclass
+from typing import List, Sequence
+
+import numpy as np
+
+from clickbait.learning.base import Evidence
+from clickbait.learning.instant.closeups import CONTEXT
+from clickbait.learning.instant.model import Model
+from clickbait.learning.instant.view import Spot, View
+from clickbait.records import Box, Point
+
+_ROUND = 3  # peaks looked at together
+_PROMISING = 0.5  # of the threshold
+_WEAKEST = 0.3  # of the strongest peak
+_SOFTNESS = 0.12  # of the judge's answer, for each unit of log-odds
+_SENSITIVITY_RANGE = 0.6
+_ROUGH_HEAT = 0.4  # the most that a place may glow without a close look
+_REFINE = True
+
+
+@dataclass(frozen=True)
+class Look:
+    spot: Spot  # where the close-up was taken
+    box: Box  # where the target is, if this is it
+    match: float  # the judge's answer
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    rough: np.ndarray
+    looks: List[Look]  # best first
+
+
+def search(view: View, model: Model, scale: float) -> Search:
+    rough, candidates = view.scene(scale).search(model.templates)
+    looks: List[Look] = []
+    for start in range(0, len(candidates), _ROUND):
+        batch = look_at(view, model, [(each.x, each.y, each.size_px) for each in candidates[start : start + _ROUND]])
+        promising = [look for look in batch if look.match > _PROMISING * model.threshold]
+        if _REFINE and promising:
+            again = look_at(view, model, [(look.box.x, look.box.y, look.box.size_px) for look in promising])
+            batch = [look for look in batch if look not in promising] + [
+                Look(b.spot, b.box, (a.match + b.match) / 2 if _REFINE == 1 else max(a.match, b.match))
+                for a, b in zip(promising, again)
+            ]
+        looks += batch
+        if not promising and start >= _MIN_LOOKS - _ROUND:
+            break
+    return Search(rough, sorted(looks, key=lambda look: -look.match))
+
+
+_MIN_LOOKS = 6
+
+
+def look_at(view: View, model: Model, spots: Sequence[Spot]) -> List[Look]:
+    vectors = view.prior.embed(view.describe(spots))
+    height, width = view.image.shape[:2]
+    looks = []
+    for spot, match, placement in zip(spots, model.judge(vectors).tolist(), model.place(vectors).tolist()):
+        side_px = CONTEXT * spot[2]
+        x, y = spot[0] + placement[0] * side_px, spot[1] + placement[1] * side_px
+        w, h = math.exp(placement[2]) * side_px, math.exp(placement[3]) * side_px
+        box = Box(min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0), min(w, width), min(h, height))
+        looks.append(Look(spot, box, match))
+    return looks
+
+
+def score_of(match: float, model: Model, sensitivity: float = 0.5) -> float:
+    """From 0 to 1, with the threshold at 0.5."""
+    threshold = model.threshold - _SENSITIVITY_RANGE * (sensitivity - 0.5)
+    return 0.5 + 0.5 * math.tanh((match - threshold) / (2 * _SOFTNESS))
+
+
+def evidence_of(found: Search, view: View, model: Model, sensitivity: float) -> Evidence:
+    distinct: List[Look] = []
+    for look in found.looks:
+        if not any(same_thing(look.box, better.box) for better in distinct):
+            distinct.append(look)
+    scored = [(look.box, score_of(look.match, model, sensitivity)) for look in distinct]
+
+    heat = _ROUGH_HEAT * found.rough**2
+    height, width = view.image.shape[:2]
+    ys, xs = ((np.arange(cells, dtype=np.float32) + 0.5) / cells for cells in heat.shape)
+    for box, score in scored:
+        if score > 0.1:
+            down = _bump(ys, box.y / height, max(box.h / height, 3 / len(ys)))
+            heat = np.maximum(heat, np.outer(down, score * _bump(xs, box.x / width, max(box.w / width, 3 / len(xs)))))
+    box, score = scored[0]
+    return Evidence(heat, score, Point(box.x, box.y), [find for find in scored if find[1] >= 0.5])
+
+
+def same_thing(one: Box, other: Box) -> bool:
+    """Whether the middle of either lies in the other."""
+    return one.contains(other.x, other.y) or other.contains(one.x, one.y)
+
+
+def _bump(places: np.ndarray, centre: float, extent: float) -> np.ndarray:
+    heights = np.exp(-2 * ((places - centre) / extent) ** 2)
+    return heights / heights.max()

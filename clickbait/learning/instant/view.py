@@ -1,0 +1,37 @@
+"""One frame, and all that has been worked out about it, so that nothing is worked out twice."""
+
+from typing import Dict, List, Optional, Sequence, Tuple
+
+import numpy as np
+
+from clickbait.frames import Image
+from clickbait.learning.instant.closeups import CLOSE_UP_PX, CONTEXT, describe
+from clickbait.learning.instant.crops import cut
+from clickbait.learning.instant.prior import Prior
+from clickbait.learning.instant.scene import Scene
+from clickbait.networks.runtime import Trunk
+
+Spot = Tuple[float, float, float]  # x, y and the size of the thing there
+
+
+class View:
+    def __init__(self, trunk: Trunk, prior: Prior, image: Image) -> None:
+        self.trunk, self.prior, self.image = trunk, prior, image
+        self.searches: Dict[str, object] = {}
+        self._scene: Optional[Scene] = None
+        self._descriptors: Dict[Spot, np.ndarray] = {}
+
+    def scene(self, scale: float) -> Scene:
+        if self._scene is None or self._scene.scale != scale:
+            self._scene = Scene(self.trunk, self.prior, self.image, scale)
+        return self._scene
+
+    def close_up(self, spot: Spot) -> Image:
+        x, y, size_px = spot
+        return cut(self.image, x, y, CONTEXT * size_px, CLOSE_UP_PX)
+
+    def describe(self, spots: Sequence[Spot]) -> np.ndarray:
+        new: List[Spot] = [spot for spot in spots if spot not in self._descriptors]
+        if new:
+            self._descriptors.update(zip(new, describe(self.trunk, np.stack([self.close_up(spot) for spot in new]))))
+        return np.stack([self._descriptors[spot] for spot in spots])

@@ -1,0 +1,1 @@
+"""Teaching and searching from recordings, with the session that flies."""

@@ -1,0 +1,132 @@
+"""`guided`: a short-term lock on the target, checked by the learner, which also finds the target again."""
+
+from typing import Optional
+
+import numpy as np
+from msgspec.structs import replace
+
+from clickbait.frames import Image
+from clickbait.learning.base import Sample
+from clickbait.learning.instant.learner import InstantLearner
+from clickbait.learning.instant.search import same_thing
+from clickbait.records import Box
+from clickbait.settings import Settings
+from clickbait.tracking.base import Tracker
+from clickbait.tracking.guided.camera_motion import CameraMotion
+from clickbait.tracking.guided.lock import Fix, Lock
+
+_LEAST_STRENGTH, _LEAST_MATCH, _LEAST_TOGETHER = 0.15, 0.08, 0.55
+_RETURN_TOGETHER = 0.75
+_LEARNING_STRENGTH = 0.35
+_LEARN_EVERY = 2  # frames
+_LOCAL_FRAMES = 15  # after this long, where it was last seen says nothing
+_RETURN_SCORE, _SURE_SCORE = 0.5, 0.9
+_OWN_TARGET = "tracked"
+_OWN_LESSON_EVERY = 3
+
+
+class GuidedTracker(Tracker):
+    recovers = True
+
+    def __init__(self, learner: InstantLearner, target_id: str) -> None:
+        """Whoever drives the tracker teaches `learner` this target."""
+        self._learner, self._target_id = learner, target_id
+        self._frames = self._missed = 0
+        self.roam()
+
+    def start(self, image: Image, box: Box) -> None:
+        self._camera = CameraMotion()
+        self._camera.shift_px(image)
+        self._lock_on(image, box)
+
+    def roam(self) -> bool:
+        self._camera = CameraMotion()
+        self._lock: Optional[Lock] = None
+        self._glimpse: Optional[Box] = None
+        return True
+
+    def update(self, image: Image) -> Optional[Box]:
+        shift_px = self._camera.shift_px(image)
+        self._frames += 1
+        fix = self._follow(image, shift_px) if self._lock else None
+        if fix is not None:
+            return fix.box
+        self._missed += 1
+        if self._missed > _LOCAL_FRAMES:
+            self._lock = None
+        return self._find_again(image, shift_px)
+
+    def _lock_on(self, image: Image, box: Box) -> None:
+        self._lock = Lock(self._learner.trunk, self._learner.prior, image, box)
+        self._box, self._velocity_px = box, np.zeros(2)
+        self._frames = self._missed = 0
+        self._glimpse = None
+
+    def _follow(self, image: Image, shift_px: np.ndarray) -> Optional[Fix]:
+        assert self._lock is not None
+        height, width = image.shape[:2]
+        carried = _moved(self._box, shift_px)
+        self._box = _moved(carried, self._velocity_px)
+        expected = replace(self._box, x=min(max(self._box.x, 0), width), y=min(max(self._box.y, 0), height))
+        fix = self._lock.fix(image, expected, doubt=1 + 0.1 * self._missed)
+        match = self._learner.match(image, self._target_id, fix.box)
+        self.debug = (fix.strength, match)
+        if not (
+            0 <= fix.box.x < width
+            and 0 <= fix.box.y < height
+            and fix.strength > _LEAST_STRENGTH
+            and match > _LEAST_MATCH
+            and fix.strength + match > (_RETURN_TOGETHER if self._missed else _LEAST_TOGETHER)
+        ):
+            self._velocity_px *= 0.9
+            return None
+        if not self._missed:
+            self._velocity_px += 0.5 * (np.array([fix.box.x - carried.x, fix.box.y - carried.y]) - self._velocity_px)
+        self._box, self._missed, self._glimpse = fix.box, 0, None
+        if fix.strength > _LEARNING_STRENGTH and self._frames % _LEARN_EVERY == 0:
+            self._lock.learn(fix)
+        return fix
+
+    def _find_again(self, image: Image, shift_px: np.ndarray) -> Optional[Box]:
+        """Take the learner's best detection when it is sure, or when it is there in two frames running."""
+        finds = self._learner.finds(image, self._target_id)
+        glimpse, self._glimpse = self._glimpse, None
+        if not finds or finds[0][1] < _RETURN_SCORE:
+            return None
+        box, score = finds[0]
+        if score < _SURE_SCORE and not (glimpse and _moved(glimpse, shift_px).contains(box.x, box.y, box.size_px)):
+            self._glimpse = box
+            return None
+        self._lock_on(image, box)
+        return box
+
+
+class _SelfTaught(GuidedTracker):
+    """For use without an `instant` learner beside it: it has one of its own, taught from its own track."""
+
+    def start(self, image: Image, box: Box) -> None:
+        self._learner.drop(_OWN_TARGET)
+        self._teach(image, box, tracked=False)
+        super().start(image, box)
+
+    def update(self, image: Image) -> Optional[Box]:
+        box = super().update(image)
+        if box is not None and self._frames % _OWN_LESSON_EVERY == 0:
+            self._teach(image, box, tracked=True)
+        return box
+
+    def roam(self) -> bool:
+        return super().roam() and _OWN_TARGET in self._learner.known()
+
+    def _teach(self, image: Image, box: Box, tracked: bool) -> None:
+        self._learner.learn(self._learner.look(image), Sample(_OWN_TARGET, "start", "target", box, tracked))
+
+
+def create(name: str, settings: Settings) -> Tracker:
+    # Under another learner, the backbone setting is that learner's.
+    own = settings if settings.learner == "instant" else replace(settings, backbone=None, weights=None)
+    return _SelfTaught(InstantLearner(own), _OWN_TARGET)
+
+
+def _moved(box: Box, shift_px: np.ndarray) -> Box:
+    return Box(box.x + float(shift_px[0]), box.y + float(shift_px[1]), box.w, box.h)
