@@ -97,7 +97,7 @@ class Operator:
     def learned(self, tags_before):
         """The one new tag, once the aircraft has learned it."""
         (tag,) = eventually(lambda: [tag for tag in self.tags()[tags_before:] if tag["applied"]], "the tag")
-        assert tag["error"] is None
+        assert tag["error"] is None, tag["error"]
         return tag
 
     def target_action(self, target, action):

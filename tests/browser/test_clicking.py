@@ -116,6 +116,8 @@ def test_not_this_and_the_green_and_red_buttons(operator):
             assert (tag["x"], tag["y"]) == pytest.approx((96, 108), abs=2)
     expect(page.locator(".target")).to_have_count(1)
 
+    page.keyboard.press("Space")  # it freezes, and does not press the green button again
+    operator.expect_video("Frozen")
     for _ in range(4):
         page.keyboard.press("z")
     eventually(lambda: [tag["undone"] for tag in operator.tags()[-5:]] == [False] + [True] * 4, "each to be undone")
@@ -149,7 +151,7 @@ def test_a_click_whose_answer_is_lost_is_retried_and_counts_once(operator):
     operator.page.route("**/tags", lose_the_first_answer)
     before = len(operator.tags())
     with operator.page.expect_response("**/tags"):
-        operator.page.keyboard.press("g")
+        operator.page.mouse.click(*operator.look().at(0.5, 0.5))
 
     assert [answer.status for answer in answers] == [201, 200]
     operator.learned(before)

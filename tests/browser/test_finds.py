@@ -102,7 +102,9 @@ def test_a_contact_is_mapped_copied_confirmed_exported_and_dismissed(operator, d
     with page.expect_download() as download:
         operator.button("GeoJSON").click()
     assert download.value.suggested_filename == "contacts.geojson"
-    assert contact_id in json.dumps(json.loads(download.value.path().read_text())["features"])
+    (exported,) = [each["properties"] for each in json.loads(download.value.path().read_text())["features"]]
+    assert exported["id"] == contact_id
+    expect(page.locator(".contact .name")).to_have_text(exported["name"])
 
     page.locator(f".contact[data-id='{contact_id}']").click()
     page.get_by_title("See the whole frame").click()
@@ -137,7 +139,8 @@ def test_a_past_flight_is_browsed_filtered_and_tagged(operator, demo):
     positive = operator.next_sight(second)
     page.keyboard.press(".")
     following = operator.next_sight(positive)
-    assert positive.detections and following.detections
+    assert stored(positive)["present"] and stored(following)["present"]
+    expect(page.locator(".detection, .highlight").first).to_be_visible()
 
     page.keyboard.press("p")
     page.get_by_role("slider", name="Timeline").click(position={"x": 2, "y": 30})

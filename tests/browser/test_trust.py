@@ -121,11 +121,11 @@ def test_clicks_wait_out_a_lost_aircraft_and_a_lost_station(sit_down, tmp_path):
         page.keyboard.press("Space")
         expect(page.locator(".viewer-banner")).to_contain_text("full size")
         station.stop()
-        page.keyboard.press("g")
+        page.mouse.click(*operator.look().at(0.1, 0.1), button="right")
         expect(operator.clicks.first).to_contain_text("Trying again: the station cannot be reached")
         with Station(tmp_path / "station", "station", port=station.port):
             expect(operator.clicks.first).to_contain_text("Learned")
-            assert [tag["kind"] for tag in operator.tags()] == ["target", "present"]
+            assert [tag["kind"] for tag in operator.tags()] == ["target", "not"]
 
             aircraft.stop()
             expect(page.locator(".problems")).to_contain_text("Kestrel: offline")
@@ -143,7 +143,7 @@ def test_a_stopped_store_shows_and_no_click_is_lost(sit_down, program, tmp_path)
         expect(operator.page.locator(".viewer-banner")).to_contain_text("full size")
         mongod.kill()
         expect(problems).to_contain_text("Nothing is being stored")
-        operator.page.keyboard.press("g")
+        operator.page.mouse.click(*operator.look().at(0.5, 0.5))
         expect(operator.clicks.first).to_contain_text("Trying again")
         mongod.start()
         expect(operator.clicks.first).to_contain_text("Learned")

@@ -16,6 +16,12 @@ export class ApiError extends Error {
   }
 }
 
+/** For `.catch`: turns a 404 into null. */
+export function ifMissing(error: unknown) {
+  if (error instanceof ApiError && error.status === 404) return null;
+  throw error;
+}
+
 type Query = Record<string, string | number | boolean | null | undefined>;
 
 /** A template tag for API paths that keeps each id inside its own segment. */

@@ -1,5 +1,6 @@
 import { Pause, Play, StepBack, StepForward } from "lucide-preact";
 import type { Flight } from "../api/types";
+import { contactsInScope } from "../contacts/selection";
 import { PositivesButton } from "../map/MapPanel";
 import { positivesOnly } from "../state/preferences";
 import { TargetPicker } from "../targets/TargetPicker";
@@ -15,6 +16,10 @@ export function Playback({ flight, player }: { flight: Flight; player: Player })
   const [back, forward] = [() => player.step(-1), () => player.step(1)];
   useShortcuts({ " ": player.toggle, ",": back, ".": forward });
   const frame = player.shot.value?.frame;
+  // A contact's frame that never came as video has no detections to show, only the contact's own box.
+  const contact = frame?.result
+    ? undefined
+    : contactsInScope.value.find(({ frame_id }) => frame_id === frame?.frame_id);
   const playing = player.playing.value;
   return (
     <section class="panel video" aria-label="Recording" data-state="recorded">
@@ -28,7 +33,7 @@ export function Playback({ flight, player }: { flight: Flight; player: Player })
         </h2>
         <TargetPicker vehicleId={flight.vehicle_id} />
       </header>
-      <Viewer vehicleId={flight.vehicle_id} shot={player.shot} moving={playing}>
+      <Viewer vehicleId={flight.vehicle_id} shot={player.shot} moving={playing} highlight={contact?.box}>
         {player.empty.value && (
           <p class="viewer-note">This flight has no {positivesOnly.value ? "positives" : "frames"}.</p>
         )}

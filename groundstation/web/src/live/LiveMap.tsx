@@ -1,6 +1,6 @@
 import { useComputed } from "@preact/signals";
 import { ageS } from "../api/clock";
-import { get, path, withQuery } from "../api/http";
+import { get, ifMissing, path, withQuery } from "../api/http";
 import type { FlightMap } from "../api/types";
 import type { Aircraft } from "../map/aircraft";
 import { MapPanel } from "../map/MapPanel";
@@ -34,7 +34,8 @@ export function LiveMap() {
     const shown = vehicles.value.filter(({ latest, flight_id }) => latest || flight_id === mainId);
     const each = shown.map(async ({ flight_id: id }) => {
       const points = id === mainId ? POINTS.watched : POINTS.other;
-      return { id, ...(await get<FlightMap>(withQuery(path`/flights/${id}/map`, { points }))) };
+      const map = await get<FlightMap>(withQuery(path`/flights/${id}/map`, { points })).catch(ifMissing);
+      return { id, track: [], positives: [], ...map };
     });
     return Promise.all(each);
   }

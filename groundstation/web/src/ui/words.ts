@@ -47,7 +47,7 @@ export const undoReach = (clicks: number) =>
   clicks ? `Undo reaches back ${count(clicks, "click")}` : "Nothing to undo";
 
 /** As in the exports, so that the operator and a ground team call a contact the same. */
-export const contactName = ({ target, id }: Contact) => `${target} ${id.slice(-4)}`;
+export const contactName = ({ target, id }: Contact) => `${target} ${id.replace(/^.*?(.{0,4}(-\d+)?)$/, "$1")}`;
 
 /** The radius is rounded up, so that it never claims more than is known. */
 export function placeLabel(location: Location | null) {

@@ -11,7 +11,7 @@ export const boxStyle = ({ x, y, w, h }: Box, { width, height }: Size) => ({
   height: `${(100 * h) / height}%`,
 });
 
-/** One frame's detections and tracks, and the operator's clicks. */
+/** One frame's tracks, its detections with the best on top, and the operator's clicks. */
 export function Overlay({ vehicleId, frame, moving }: { vehicleId: string; frame: Frame; moving: boolean }) {
   const marked = (entry: Entry) =>
     entry.type === "tag" &&
@@ -20,7 +20,7 @@ export function Overlay({ vehicleId, frame, moving }: { vehicleId: string; frame
   return (
     <>
       {frame.targets.map(({ id, box }) => box && <div key={id} class="track" style={boxStyle(box, frame)} />)}
-      {frame.result?.detections.map((found, index) => (
+      {frame.result?.detections.toReversed().map((found, index) => (
         <div
           key={index}
           class={`detection ${found.y - found.h / 2 < 0.06 * frame.height ? "label-below" : ""} ${found.x > 0.85 * frame.width ? "label-left" : ""}`}

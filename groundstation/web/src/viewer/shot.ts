@@ -1,4 +1,4 @@
-import { ApiError, getBlob, path } from "../api/http";
+import { getBlob, ifMissing, path } from "../api/http";
 import type { Frame } from "../api/types";
 import { colourHeat } from "./heat";
 
@@ -15,10 +15,6 @@ export async function decodeShot<F extends Frame>(frame: F, jpeg: Blob | null, p
 }
 
 export async function loadShot(frame: Frame): Promise<Shot> {
-  const part = (name: string) =>
-    getBlob(path`/frames/${frame.frame_id}/${name}`).catch((error) => {
-      if (error instanceof ApiError && error.status === 404) return null;
-      throw error;
-    });
+  const part = (name: string) => getBlob(path`/frames/${frame.frame_id}/${name}`).catch(ifMissing);
   return decodeShot(frame, ...(await Promise.all([part("image"), frame.targets.length ? part("heat") : null])));
 }
