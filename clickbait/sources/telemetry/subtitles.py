@@ -2,10 +2,11 @@
 
 import math
 import re
+import sys
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Dict, Iterator, List, NamedTuple, Optional, Tuple
+from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
 from unicodedata import normalize
 
 from clickbait.errors import ClickbaitError
@@ -60,20 +61,19 @@ class _Parsed(NamedTuple):
 
 def read_subtitles(path: Path, camera: CameraSettings) -> Log:
     # All that matters is ASCII, so a stray byte or a degree sign in another encoding does no harm.
-    return interpret(path, list(_cues(path.read_text("utf-8-sig", errors="replace").split("\n"))), camera)
+    return interpret(path, _cues(path.read_text("utf-8-sig", errors="replace").split("\n")), camera)
 
 
-def interpret(path: Path, cues: List[Cue], camera: CameraSettings) -> Log:
-    timed = list(_timed([Cue(start_s, normalize("NFKC", text).lower()) for start_s, text in cues]))
-    parsed = [_parse(text) for _, text in timed]
+def interpret(path: Path, cues: Iterable[Cue], camera: CameraSettings) -> Log:
+    timed = [(time_s, _parse(text)) for time_s, text in _timed(cues)]
+    parsed = [each for _, each in timed]
     if not any(each.tuples or each.named.keys() & {"iso", "latitude", "lat"} for each in parsed):
         raise NotTelemetry(f"{path} holds no DJI telemetry, or not as UTF-8 text")
     lat_first = _is_lat_first(path, parsed, camera)
     # Four decimals are steps of 11 m.
     rounding_m = _METRES_PER_DEGREE * 10.0 ** -max(each.decimals for each in parsed) / math.sqrt(12)
     entries: Entries = [
-        (time_s, {**_readings(each, lat_first), "position_error_m": rounding_m})
-        for (time_s, _), each in zip(timed, parsed)
+        (time_s, {**_readings(each, lat_first), "position_error_m": rounding_m}) for time_s, each in timed
     ]
     drop_lost_fixes(entries, [_satellites(each) for each in parsed])
     allow_for_yaw_fault(entries)
@@ -103,9 +103,10 @@ def _cues(lines: List[str]) -> Iterator[Cue]:
         yield Cue(start_s, "\n".join(text))
 
 
-def _timed(cues: List[Cue]) -> Iterator[Tuple[float, str]]:
+def _timed(cues: Iterable[Cue]) -> Iterator[Tuple[float, str]]:
     first: Optional[datetime] = None
     for start_s, text in cues:
+        text = normalize("NFKC", text).lower()
         if start_s is not None:
             yield start_s, text
         elif date := _DATE.search(text):
@@ -121,7 +122,7 @@ def _parse(text: str) -> _Parsed:
     coordinates = []
     for name, digits, unit in _NAMED.findall(text):
         digits = digits.replace(",", ".")
-        named.setdefault(name, float(digits) * (METRES_PER_FOOT if unit == "ft" else 1))
+        named.setdefault(sys.intern(name), float(digits) * (METRES_PER_FOOT if unit == "ft" else 1))
         if name in ("latitude", "lat"):
             coordinates.append(digits)
         elif name == "focal_len" and "." not in digits:
