@@ -4,14 +4,15 @@ import asyncio
 import time
 from collections import deque
 from dataclasses import dataclass
-from typing import Any, Callable, Deque, Dict, Set, TypeVar
+from typing import Any, Callable, Deque, Dict, TypeVar
 
 from msgspec.structs import replace
 
 from clickbait import protocol
 from clickbait.errors import ClickbaitError
+from clickbait.onboard.arrivals import Arrivals
 from clickbait.onboard.exchange import Exchange
-from clickbait.onboard.inbox import Delivery, Inbox
+from clickbait.onboard.inbox import Inbox
 from clickbait.onboard.journal import Journal, Lane
 from clickbait.onboard.previews import PreviewMaker
 from clickbait.onboard.recent import RecentFrames
@@ -23,7 +24,6 @@ _STATUS_EVERY_S = 0.5
 _UNANSWERED_PER_LANE = 32
 _RESEND_AFTER_S = 10.0
 _SLOWEST_STORE_BYTES_PER_S = 2e6
-_ORDERS = protocol.Order.__args__  # type: ignore[attr-defined]
 
 T = TypeVar("T")
 
@@ -43,13 +43,12 @@ class Aircraft:
 
 class Conversation:
     def __init__(self, wire: Wire, aircraft: Aircraft) -> None:
+        self.arrivals = Arrivals(aircraft.inbox, aircraft.recent)
         self._wire = wire
         self._aircraft = aircraft
         self._exchange = aircraft.exchange
         self._unanswered: Dict[Lane, Dict[int, float]] = {lane: {} for lane in Lane}  # when to send each again
-        self._pictures_asked: Set[str] = set()
         self._held_frame_ids: Deque[str] = deque(maxlen=4)
-        self._missed_orders = False
 
     async def run(self) -> None:
         """Raises what ended it."""
@@ -73,9 +72,7 @@ class Conversation:
     async def _listen(self) -> None:
         while True:
             message = await self._wire.receive()
-            if isinstance(message, _ORDERS):
-                self._take_order(message)  # type: ignore[arg-type]
-            elif isinstance(message, protocol.PreviewReceived):
+            if isinstance(message, protocol.PreviewReceived):
                 self._exchange.shown_frame_id = message.frame_id
             elif isinstance(message, protocol.Stored):
                 self._retire(message.number)
@@ -84,13 +81,10 @@ class Conversation:
                 self._exchange.new_report[Lane.STILLS].set()
             elif isinstance(message, protocol.Refused):
                 raise ClickbaitError(f"the station refused: {message.reason}")
-
-    def _take_order(self, order: protocol.Order) -> None:
-        # After one is missed so are the rest, which keeps their order. A new connection brings them all again.
-        self._missed_orders = self._missed_orders or not self._aircraft.inbox.has_room_for_orders
-        if not self._missed_orders:
-            self._aircraft.inbox.put_order(Delivery(order, order.id in self._pictures_asked))
-            self._pictures_asked.discard(order.id)
+            elif isinstance(message, (protocol.Welcome, protocol.Piece, protocol.PieceReceived)):
+                continue
+            elif self.arrivals.add(message):
+                await self._wire.send(protocol.NeedPicture(message.id))
 
     def _retire(self, number: int) -> None:
         if number:
@@ -101,13 +95,8 @@ class Conversation:
 
     async def _send_status(self) -> None:
         while True:
-            while self._exchange.pictures_needed:
-                order_id = self._exchange.pictures_needed.popleft()
-                if order_id not in self._pictures_asked:
-                    self._pictures_asked.add(order_id)
-                    await self._wire.send(protocol.NeedPicture(order_id))
             await self._wire.send(self._aircraft.status())
-            if self._missed_orders and self._aircraft.inbox.orders_waiting == 0:
+            if self.arrivals.wants_the_rest:
                 raise ClickbaitError("more orders came than could wait, so the rest are being fetched again")
             await pause(self._exchange.new_status, _STATUS_EVERY_S)
 

@@ -99,7 +99,7 @@ class Daemon:
         recent = RecentFrames(settings.recent_frames_mb * 10**6)
         self._stopping = asyncio.Event()
         self._video_ended = False
-        self._inbox = Inbox()
+        self._inbox = Inbox(drops_frames=plan.paced or equipment.source.live)
         self._exchange = Exchange()
         self._recorder = Recorder(journal, self._exchange.journalled, self._exchange.strand)
         self._reader = Reader(equipment.source, equipment.telemetry, flight_id, plan.paced, plan.loop)
@@ -138,11 +138,12 @@ class Daemon:
         self._introduce()
         recording = _in_thread("recorder", self._recorder.run)
         searching = _in_thread("searcher", self._searcher.run, self._inbox)
+        preparing = _in_thread("preparer", self._searcher.prepare, self._inbox)
         reading = _in_thread("reader", self._reader.run, self._inbox)
         linking = asyncio.ensure_future(self._link.run())
         playing = asyncio.ensure_future(self._play_out(reading))
         stopping = asyncio.ensure_future(self._stopping.wait())
-        parts: List[asyncio.Future] = [searching, recording, linking, playing, stopping]
+        parts: List[asyncio.Future] = [searching, preparing, recording, linking, playing, stopping]
         try:
             await asyncio.wait(parts, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -171,6 +172,7 @@ class Daemon:
         self._video_ended = True
         self._inbox.end_video()
         await _until(lambda: self._searcher.video_done)
+        await asyncio.sleep(0)  # the last result is on its way to this loop
         reading.result()
         if not self._link.connected:
             log.info("The video has ended. Waiting for the station; Ctrl-C stops, and loses nothing.")
@@ -180,7 +182,7 @@ class Daemon:
 
     def _is_finished(self) -> bool:
         # In the order in which work passes from one to the next.
-        return self._inbox.idle and not self._searcher.waiting and self._all_sent()
+        return not self._link.holds_orders and self._inbox.idle and self._all_sent()
 
     def _all_sent(self) -> bool:
         return self._recorder.idle and self._exchange.all_shown and not self._equipment.journal.unsent()

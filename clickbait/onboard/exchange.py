@@ -1,8 +1,7 @@
 """What the threads leave for the link to send. It outlasts every connection."""
 
 import asyncio
-from collections import deque
-from typing import Any, Callable, Deque, Dict, Optional
+from typing import Any, Callable, Dict, Optional
 
 from msgspec.structs import replace
 
@@ -20,7 +19,6 @@ class Exchange:
         self.newest: Optional[Searched] = None
         self.shown_frame_id: Optional[str] = None  # the last that the station said it had received
         self.preview_is_urgent = False
-        self.pictures_needed: Deque[str] = deque()
         self.stranded: Dict[str, ContactSeen] = {}
         self.new_preview = asyncio.Event()
         self.new_status = asyncio.Event()
@@ -36,10 +34,6 @@ class Exchange:
 
     def status_changed(self) -> None:
         self._on_loop(self.new_status.set)
-
-    def need_picture(self, order_id: str) -> None:
-        self._on_loop(self.pictures_needed.append, order_id)
-        self.status_changed()
 
     def journalled(self) -> None:
         for event in self.new_report.values():

@@ -3,82 +3,112 @@
 import threading
 from collections import OrderedDict, deque
 from dataclasses import dataclass
-from typing import Deque, Optional, Union
+from typing import Callable, Deque, Optional, Union
 
+from clickbait.frames import Frame
 from clickbait.onboard.pictures import Shot
+from clickbait.onboard.recent import Kept
 from clickbait.protocol import MAX_MESSAGE_BYTES, LoadTargets, Order, Teach
 
-_MAX_ORDERS = 1024
-_FRAMES_AHEAD = 2
+MAX_ORDERS = 1024
 
 
 @dataclass(frozen=True)
 class Delivery:
     order: Order
-    asked_again: bool = False  # it answers `NeedPicture`, so there is no use in asking once more
+    frame: Optional[Kept] = None  # a tag's, as the aircraft has it; this keeps it from being dropped meanwhile
+
+    @property
+    def size_bytes(self) -> int:
+        if isinstance(self.order, LoadTargets):
+            return len(self.order.target_file)
+        sent_bytes = len(self.order.picture.jpeg) if isinstance(self.order, Teach) and self.order.picture else 0
+        return sent_bytes + (self.frame.size_bytes if self.frame else 0)
 
 
 class Inbox:
-    """Any thread may call it."""
+    """Any thread may call it.
 
-    def __init__(self) -> None:
+    A frame waits twice: as it was decoded, and when it has been prepared. Preparing one thus overlaps searching the one
+    before, and is never spent on a frame that is then dropped.
+    """
+
+    def __init__(self, drops_frames: bool = True) -> None:
         self.dropped_frames = 0
         self.closed = False
-        self._video_ended = False
+        self._drops_frames = drops_frames
+        # Slack evens out the threads' speeds, but makes a live frame older.
+        self._depth = 1 if drops_frames else 2
         self._orders: OrderedDict[str, Delivery] = OrderedDict()
-        self._shots: Deque[Shot] = deque()
-        self._in_hand = False
+        self._decoded: Deque[Shot] = deque()
+        self._prepared: Deque[Shot] = deque()
+        self._video_ended = self._preparing = self._in_hand = False
         self._changed = threading.Condition()
 
     @property
     def idle(self) -> bool:
-        """Nothing is waiting, and the searcher has come back for more."""
+        """No order is waiting, and the searcher has come back for more."""
         with self._changed:
-            return not (self._orders or self._shots or self._in_hand)
+            return not (self._orders or self._in_hand)
+
+    @property
+    def idle_of_orders(self) -> bool:
+        return not self._orders
 
     @property
     def out_of_frames(self) -> bool:
         """For good."""
-        return self._video_ended and not self._shots
-
-    @property
-    def orders_waiting(self) -> int:
-        return len(self._orders)
+        with self._changed:
+            return self._video_ended and not (self._decoded or self._preparing or self._prepared)
 
     @property
     def has_room_for_orders(self) -> bool:
         with self._changed:
-            waiting_bytes = sum(_size_bytes(each.order) for each in self._orders.values())
-            return len(self._orders) < _MAX_ORDERS and waiting_bytes < MAX_MESSAGE_BYTES
+            waiting_bytes = sum(each.size_bytes for each in self._orders.values())
+            return len(self._orders) < MAX_ORDERS and waiting_bytes < MAX_MESSAGE_BYTES
 
     def put_order(self, delivery: Delivery) -> None:
         with self._changed:
             self._orders[delivery.order.id] = delivery
             self._changed.notify_all()
 
-    def replace_shot(self, shot: Shot) -> None:
+    def put_shot(self, shot: Shot) -> None:
+        """In place of the one that waits or, if none may be dropped, when there is room."""
         with self._changed:
-            self.dropped_frames += len(self._shots)
-            self._shots = deque([shot])
+            if self._drops_frames:
+                self.dropped_frames += len(self._decoded)
+                self._decoded.clear()
+            self._changed.wait_for(lambda: len(self._decoded) < self._depth or self.closed)
+            self._decoded.append(shot)
             self._changed.notify_all()
 
-    def queue_shot(self, shot: Shot) -> None:
-        """Wait for room, so that no frame is dropped."""
+    def prepare_next(self, prepare: Callable[[Frame], object]) -> bool:
+        """Wait for a frame and for room, and pass it on. False once closed."""
         with self._changed:
-            self._changed.wait_for(lambda: len(self._shots) < _FRAMES_AHEAD or self.closed)
-            self._shots.append(shot)
+            self._changed.wait_for(lambda: self.closed or (self._decoded and len(self._prepared) < self._depth))
+            if self.closed:
+                return False
+            shot, self._preparing = self._decoded.popleft(), True
             self._changed.notify_all()
+        prepare(shot.frame)
+        with self._changed:
+            self._prepared.append(shot)
+            self._preparing = False
+            self._changed.notify_all()
+        return True
 
     def take(self, timeout_s: float, orders: bool = True) -> Optional[Union[Delivery, Shot]]:
         """The oldest order, or else a frame. None after the timeout, or once closed."""
         with self._changed:
             self._in_hand = False
-            ready = self._changed.wait_for(lambda: self.closed or self._shots or (orders and self._orders), timeout_s)
+            ready = self._changed.wait_for(
+                lambda: self.closed or self._prepared or (orders and self._orders), timeout_s
+            )
             if self.closed or not ready:
                 return None
             self._in_hand = True
             self._changed.notify_all()
-            return self._orders.popitem(last=False)[1] if orders and self._orders else self._shots.popleft()
+            return self._orders.popitem(last=False)[1] if orders and self._orders else self._prepared.popleft()
 
     def end_video(self) -> None:
         self._video_ended = True
@@ -87,9 +117,3 @@ class Inbox:
         with self._changed:
             self.closed = True
             self._changed.notify_all()
-
-
-def _size_bytes(order: Order) -> int:
-    if isinstance(order, LoadTargets):
-        return len(order.target_file)
-    return len(order.picture.jpeg) if isinstance(order, Teach) and order.picture else 0

@@ -24,12 +24,20 @@ _LONGEST_RETRY_S = 3.0  # a radio link may come back for seconds only
 
 class Link:
     def __init__(self, address: StationAddress, hello: Hello, aircraft: Aircraft) -> None:
-        self.connected = False
         self.refusal: Optional[Unwelcome] = None  # of the last attempt
         self._address = address
         self._hello = hello
         self._aircraft = aircraft
+        self._conversation: Optional[Conversation] = None
         self._trouble: Optional[str] = None
+
+    @property
+    def connected(self) -> bool:
+        return self._conversation is not None
+
+    @property
+    def holds_orders(self) -> bool:
+        return self._conversation is not None and not self._conversation.arrivals.empty
 
     async def run(self) -> None:
         """A wrong pairing at the first attempt is raised, for the pilot is still there. Later, the search goes on."""
@@ -48,7 +56,7 @@ class Link:
             except Exception as error:  # whatever is wrong with the link, the search matters more
                 self._report(repr(error))
             finally:
-                self.connected = first = False
+                self._conversation, first = None, False
             await asyncio.sleep(retry_s * random.uniform(0.7, 1.0))
             retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
 
@@ -58,9 +66,10 @@ class Link:
         try:
             greeted_s = time.monotonic()
             await greet(connection, self._hello, timeout_s)
-            self.connected, self.refusal, self._trouble = True, None, None
+            self._conversation = Conversation(Wire(connection, time.monotonic() - greeted_s), self._aircraft)
+            self.refusal = self._trouble = None
             log.info("Linked to %s.", self._address)
-            await Conversation(Wire(connection, time.monotonic() - greeted_s), self._aircraft).run()
+            await self._conversation.run()
         except asyncio.CancelledError:
             # The goodbye itself can wait for ever behind a full buffer.
             await asyncio.wait([asyncio.ensure_future(connection.close())], timeout=1)

@@ -73,7 +73,7 @@ class Checkpoints:
 
     @property
     def due(self) -> bool:
-        return self.behind and time.monotonic() >= self._due_s
+        return time.monotonic() >= self._due_s
 
     def take(self) -> bytes:
         target_file = self._session.export()

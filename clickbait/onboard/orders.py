@@ -1,17 +1,17 @@
 """Carries out the station's orders on the session, each exactly once."""
 
 import logging
-from typing import Callable, Dict, Optional, Set
+from typing import Optional, Set
 
 from clickbait import protocol
 from clickbait.errors import ClickbaitError
+from clickbait.onboard.inbox import Delivery
 from clickbait.onboard.journal import Change
 from clickbait.onboard.memory import Checkpoints
 from clickbait.onboard.pictures import to_frame
-from clickbait.onboard.recent import Recalled, RecentFrames
+from clickbait.onboard.recent import Kept, RecentFrames
 from clickbait.onboard.recorder import Recorder
 from clickbait.protocol import Handled, Order, Teach, Undo
-from clickbait.records import Tag
 from clickbait.session import Session
 
 log = logging.getLogger(__name__)
@@ -32,62 +32,43 @@ class OrderDesk:
         recorder: Recorder,
         checkpoints: Checkpoints,
         handled_ids: Set[str],
-        ask_for_picture: Callable[[str], None],
     ) -> None:
         self._session = session
         self._recent = recent
         self._recorder = recorder
         self._checkpoints = checkpoints
         self._handled_ids = handled_ids
-        self._ask_for_picture = ask_for_picture
-        # The tags whose pictures were asked for, each with the undo that must wait its turn.
-        self._awaited: Dict[str, Optional[Undo]] = {}
 
-    @property
-    def waiting(self) -> bool:
-        return bool(self._awaited)
-
-    def handle(self, order: Order, picture_was_refused: bool = False) -> Optional[Tag]:
-        """Returns the tag that was learned, if any."""
+    def handle(self, delivery: Delivery) -> bool:
+        """Whether it took effect just now."""
+        order = delivery.order
         if order.id in self._handled_ids:
             self._recorder.repeat_answer(order.id)
-            return None
-        if isinstance(order, Undo) and order.tag_id in self._awaited:
-            self._awaited[order.tag_id] = order
-            return None
-        learned = None
+            return False
+        self._handled_ids.add(order.id)
         try:
             if isinstance(order, Teach):
-                learned = self._teach(order, picture_was_refused)
-                if learned is None:
-                    return None
+                self._teach(order, delivery.frame)
             else:
                 self._carry_out(order)
+            return True
         except ClickbaitError as error:
-            self._recorder.answer(Handled(order.id, str(error)), Change())
+            cause = str(error)
         except Exception as error:  # the station would send it again after every restart, and end every flight
             log.exception("An order failed.")
-            self._recorder.answer(Handled(order.id, f"the aircraft failed on this order ({error!r})"), Change())
-        self._handled_ids.add(order.id)
-        undo = self._awaited.pop(order.id, None)
-        if undo is not None:
-            self.handle(undo)
-        return learned
+            cause = f"the aircraft failed on this order ({error!r})"
+        self._recorder.answer(Handled(order.id, cause), Change())
+        return False
 
-    def _teach(self, order: Teach, picture_was_refused: bool) -> Optional[Tag]:
-        recalled = self._recent.recall(order.tag.frame_id)
-        is_ours = recalled is not None
-        if recalled is None and order.picture is not None:
-            recalled = Recalled(to_frame(order.picture), order.picture, None)
-        if recalled is None and picture_was_refused:
+    def _teach(self, order: Teach, kept: Optional[Kept]) -> None:
+        if kept is not None:
+            target_id = self._session.apply(order.tag, kept.frame(), self._recent.since(kept))
+            self._recorder.answer_tag(Handled(order.id, None, target_id), order.tag, kept.content, send_picture=True)
+        elif order.picture is not None:
+            target_id = self._session.apply(order.tag, to_frame(order.picture), None)
+            self._recorder.answer_tag(Handled(order.id, None, target_id), order.tag, order.picture, send_picture=False)
+        else:
             raise ClickbaitError("neither the aircraft nor the station has that frame any more")
-        if recalled is None:
-            self._awaited.setdefault(order.id, None)
-            self._ask_for_picture(order.id)
-            return None
-        target_id = self._session.apply(order.tag, recalled.frame, recalled.later)
-        self._recorder.answer_tag(Handled(order.id, target_id=target_id), order.tag, recalled.content, is_ours)
-        return order.tag
 
     def _carry_out(self, order: Order) -> None:
         session = self._session

@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Deque, Tuple
 
-TURN_S = 0.12  # how long one preview or one piece may occupy the link
+TURN_S = 0.1  # how long one preview or one piece may occupy the link
 _FIRST_GUESS_BYTES_PER_S = 125_000.0  # 1 Mbit/s
 _SLOWEST_BYTES_PER_S = 4_000.0
 _MEMORY_S = 2.0  # how long a measurement of speed is believed

@@ -38,8 +38,7 @@ class Reader:
                 return
             names = f"{self._flight_id}-{serial}", self._flight_id, frame.index
             info = FrameInfo(*names, captured_at, frame.width, frame.height, frame.pose, frame.damaged)
-            shot = Shot(frame, info, serial, take, time.monotonic())
-            (inbox.replace_shot if self._paced or self._source.live else inbox.queue_shot)(shot)
+            inbox.put_shot(Shot(frame, info, serial, take, time.monotonic()))
 
     def stop(self) -> None:
         self._stopped.set()

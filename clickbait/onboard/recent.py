@@ -24,7 +24,7 @@ _CATCH_UP_FRAMES = 30
 
 
 @dataclass(frozen=True, eq=False)
-class _Kept:
+class Kept:
     serial: int
     take: int
     time_s: float
@@ -38,19 +38,12 @@ class _Kept:
         return self.content.frame if isinstance(self.content, Shot) else to_frame(self.content)
 
 
-@dataclass(frozen=True, eq=False)
-class Recalled:
-    frame: Frame
-    content: Union[Shot, Picture]
-    later: Optional[List[Frame]]  # from there to the present; None when no track can be carried that far
-
-
 class _Shelf(OrderedDict):
     """Frames by id, oldest first."""
 
     size_bytes = 0
 
-    def put(self, kept: _Kept) -> None:
+    def put(self, kept: Kept) -> None:
         if kept.content.info.frame_id not in self:
             self[kept.content.info.frame_id] = kept
             self.size_bytes += kept.size_bytes
@@ -70,13 +63,13 @@ class RecentFrames:
 
     def add(self, shot: Shot) -> None:
         with self._lock:
-            self._decoded.put(_Kept(shot.serial, shot.take, shot.frame.time_s, shot))
+            self._decoded.put(Kept(shot.serial, shot.take, shot.frame.time_s, shot))
             while len(self._decoded) > 2 and self._decoded.size_bytes > self._decoded_budget_bytes:
                 self._decoded.drop_oldest()
 
     def add_shown(self, shot: Shot, picture: Picture) -> None:
         with self._lock:
-            self._shown.put(_Kept(shot.serial, shot.take, shot.frame.time_s, picture))
+            self._shown.put(Kept(shot.serial, shot.take, shot.frame.time_s, picture))
             while self._shown and (
                 self._shown.size_bytes > self._shown_budget_bytes
                 or shot.frame.time_s - next(iter(self._shown.values())).time_s > _SHOWN_FOR_S
@@ -85,37 +78,34 @@ class RecentFrames:
 
     def hold(self, frame_id: str) -> Optional[Picture]:
         """Keep a frame until several others have been held, and return it sharp."""
-        with self._lock:
-            kept = self._held.get(frame_id) or self._find(frame_id)
+        kept = self.find(frame_id)
         if kept is None:
             return None
         picture = kept.content.picture() if isinstance(kept.content, Shot) else kept.content
         with self._lock:
-            self._held.put(_Kept(kept.serial, kept.take, kept.time_s, picture))
+            self._held.put(Kept(kept.serial, kept.take, kept.time_s, picture))
             self._held.move_to_end(frame_id)
             if len(self._held) > _HELD_FRAMES:
                 self._held.drop_oldest()
         return picture
 
-    def recall(self, frame_id: str) -> Optional[Recalled]:
+    def find(self, frame_id: str) -> Optional[Kept]:
         with self._lock:
-            kept = self._find(frame_id)
-            if kept is None:
-                return None
-            everything: Dict[str, _Kept] = {**self._shown, **self._decoded}
-        frame = kept.frame()
-        since = sorted((each for each in everything.values() if each.serial > kept.serial), key=lambda e: e.serial)
-        if since and (since[-1].take != kept.take or since[-1].time_s - kept.time_s > _CATCH_UP_S):
-            return Recalled(frame, kept.content, None)
-        affordable = max(4, self._decoded_budget_bytes // frame.image.nbytes)
-        steps = _thinned(since, kept.time_s, min(_CATCH_UP_FRAMES, affordable))
-        return Recalled(frame, kept.content, [each.frame() for each in steps])
+            return self._decoded.get(frame_id) or self._held.get(frame_id) or self._shown.get(frame_id)
 
-    def _find(self, frame_id: str) -> Optional[_Kept]:
-        return self._decoded.get(frame_id) or self._held.get(frame_id) or self._shown.get(frame_id)
+    def since(self, kept: Kept) -> Optional[List[Frame]]:
+        """Frames that lead a tracker from that one to the present. None when no track can be carried so far."""
+        with self._lock:
+            everything: Dict[str, Kept] = {**self._shown, **self._decoded}
+        later = sorted((each for each in everything.values() if each.serial > kept.serial), key=lambda e: e.serial)
+        if later and (later[-1].take != kept.take or later[-1].time_s - kept.time_s > _CATCH_UP_S):
+            return None
+        affordable = max(4, self._decoded_budget_bytes // (3 * kept.content.info.width * kept.content.info.height))
+        steps = _thinned(later, kept.time_s, min(_CATCH_UP_FRAMES, affordable))
+        return [each.frame() for each in steps]
 
 
-def _thinned(frames: List[_Kept], start_s: float, most: int) -> List[_Kept]:
+def _thinned(frames: List[Kept], start_s: float, most: int) -> List[Kept]:
     """Evenly spread, and ending with the newest."""
     steps = []
     for each in frames:

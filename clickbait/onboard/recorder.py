@@ -38,6 +38,7 @@ class Recorder:
     def __init__(self, journal: Journal, wrote: Callable[[], None], stranded: Callable[[ContactSeen], None]) -> None:
         """`stranded` is given the contacts that the disk refused, so that the operator hears of them anyway."""
         self.problem: Optional[str] = None
+        self.refused_checkpoint = False
         self._journal = journal
         self._wrote = wrote
         self._stranded = stranded
@@ -80,7 +81,16 @@ class Recorder:
 
     def checkpoint(self, target_file: bytes) -> None:
         """Given up if the disk refuses it, because every tag in it is also a lesson."""
-        self._queue(_Job(lambda: self._journal.write_facts(target_file), _ROW_BYTES, optional=True))
+
+        def write() -> None:
+            try:
+                self._journal.write_facts(target_file)
+            except JournalError:
+                self.refused_checkpoint = True
+                raise
+
+        self.refused_checkpoint = False
+        self._queue(_Job(write, optional=True))
 
     def sighting(self, contact: Contact, best: Optional[Shot], is_new: bool) -> None:
         with self._changed:

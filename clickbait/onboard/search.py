@@ -1,4 +1,4 @@
-"""The one thread that calls the session: orders first, then the newest frame."""
+"""The thread that drives the session: orders first, then the newest frame."""
 
 import time
 from collections import deque
@@ -14,7 +14,7 @@ from clickbait.onboard.pictures import Shot
 from clickbait.onboard.previews import Searched
 from clickbait.onboard.recent import RecentFrames
 from clickbait.onboard.recorder import Recorder
-from clickbait.protocol import Status
+from clickbait.protocol import Status, Teach
 from clickbait.session import Session
 
 _IDLE_S = 0.25
@@ -29,8 +29,6 @@ class Listener(Protocol):
     def searched(self, searched: Searched) -> None: ...
 
     def status_changed(self) -> None: ...
-
-    def need_picture(self, order_id: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -67,9 +65,7 @@ class Searcher:
         self._recent = recent
         self._listener = listener
         self._checkpoints = Checkpoints(session, session.settings.onboard.checkpoint_every_s)
-        self._desk = OrderDesk(
-            session, recent, recorder, self._checkpoints, journal.handled_order_ids(), listener.need_picture
-        )
+        self._desk = OrderDesk(session, recent, recorder, self._checkpoints, journal.handled_order_ids())
         resumed = journal.contacts(since=time.time() - _CONTACTS_RESUME_WITHIN_S)
         self._contacts = ContactBook(session.settings.camera, flight_id, resumed)
         self._take: Optional[int] = None
@@ -81,11 +77,6 @@ class Searcher:
         self._rates = (0.0, 0.0)
         self._note_state()
 
-    @property
-    def waiting(self) -> bool:
-        """For a picture from the station."""
-        return self._desk.waiting
-
     def status(self, problems: List[str]) -> Status:
         rates = self._rates if time.monotonic() - self._last_s < _RATES_OVER_S else (0.0, 0.0)
         return Status(*self._state, *rates, problems)
@@ -93,6 +84,11 @@ class Searcher:
     def summary(self, dropped_frames: int) -> Summary:
         training_events = self._session.training_events - self._events_at_start
         return Summary(self._frames, dropped_frames, training_events, self._last_s - self._first_s)
+
+    def prepare(self, inbox: Inbox) -> None:
+        """A second thread, until the inbox is closed."""
+        while inbox.prepare_next(self._session.prepare):
+            pass
 
     def run(self, inbox: Inbox) -> None:
         """Until the inbox is closed."""
@@ -107,15 +103,17 @@ class Searcher:
                 self._record(self._contacts.flush())
                 self.video_done = ended
             if self._checkpoints.due:
-                self._recorder.checkpoint(self._checkpoints.take())
-        if self._checkpoints.behind:
-            self._recorder.checkpoint(self._checkpoints.take())
+                self._checkpoint()
+        self._checkpoint()
         self._record(self._contacts.flush())
 
+    def _checkpoint(self) -> None:
+        if self._checkpoints.behind or self._recorder.refused_checkpoint:
+            self._recorder.checkpoint(self._checkpoints.take())
+
     def _obey(self, delivery: Delivery) -> None:
-        tag = self._desk.handle(delivery.order, delivery.asked_again)
-        if tag is not None:
-            self._contacts.hear(tag)
+        if self._desk.handle(delivery) and isinstance(delivery.order, Teach):
+            self._contacts.hear(delivery.order.tag)
         self._order_unseen = True
         self._note_state()
         self._listener.status_changed()

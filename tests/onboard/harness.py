@@ -142,6 +142,7 @@ class Relay:
         self.is_up = True
         self.is_mute = False  # connections stay open and nothing passes, as when the aircraft flies out of range
         self.carried_up = bytearray()
+        self.queues_s = []  # for each packet, how long the link had to work to pass it
         self._sockets = []
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
@@ -182,6 +183,8 @@ class Relay:
             while data := source.recv(1460 if self.bits_per_s else 2**16):
                 record += data[: max(0, 2**16 - len(record))]
                 clear_s = max(clear_s, time.monotonic()) + (8 * len(data) / self.bits_per_s if self.bits_per_s else 0)
+                if self.bits_per_s and record is self.carried_up:
+                    self.queues_s.append(clear_s - time.monotonic())
                 if not self.is_mute:
                     in_the_air.put((clear_s + self._delay_s, data))
         in_the_air.put((0, b""))

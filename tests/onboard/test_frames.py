@@ -5,11 +5,12 @@ import numpy as np
 
 from clickbait import protocol
 from clickbait.frames import Frame
-from clickbait.onboard.inbox import Delivery, Inbox
+from clickbait.onboard.arrivals import Arrivals
+from clickbait.onboard.inbox import MAX_ORDERS, Delivery, Inbox
 from clickbait.onboard.pictures import Shot
 from clickbait.onboard.previews import PreviewMaker, Searched
 from clickbait.onboard.recent import RecentFrames
-from clickbait.records import Point, Result
+from clickbait.records import Point, Result, Tag
 from clickbait.session import Outcome
 
 FRAME_BYTES = 64 * 64 * 3
@@ -32,17 +33,16 @@ def play(recent, serials, take=0):
 def test_a_shown_frame_outlasts_the_decoded_ones_and_the_tracker_is_led_to_the_present():
     recent = RecentFrames(20 * FRAME_BYTES)
     play(recent, range(41))
-    assert recent.recall("4") is None
-    recalled = recent.recall("3")
-    assert (recalled.frame.image == 3).all()
-    assert [frame.index for frame in recalled.later] == [*range(6, 40, 3), 40]
-    assert recent.recall("40").later == []
+    assert recent.find("4") is None
+    assert (recent.find("3").frame().image == 3).all()
+    assert [frame.index for frame in recent.since(recent.find("3"))] == [*range(6, 40, 3), 40]
+    assert recent.since(recent.find("40")) == []
 
 
 def test_catching_up_takes_no_more_memory_than_the_frames_themselves():
     recent = RecentFrames(8 * FRAME_BYTES)
     play(recent, range(61))
-    assert [frame.index for frame in recent.recall("0").later] == [9, 21, 30, 39, 51, 60]
+    assert [frame.index for frame in recent.since(recent.find("0"))] == [9, 21, 30, 39, 51, 60]
 
 
 def test_only_a_held_frame_is_kept_for_long_and_no_track_starts_from_it():
@@ -50,29 +50,48 @@ def test_only_a_held_frame_is_kept_for_long_and_no_track_starts_from_it():
     play(recent, range(10))
     assert recent.hold("6").info.frame == 6
     play(recent, range(10, 2000))
-    assert recent.recall("9") is None
-    assert (recent.recall("6").frame.index, recent.recall("6").later) == (6, None)
+    assert recent.find("9") is None
+    assert (recent.find("6").frame().index, recent.since(recent.find("6"))) == (6, None)
     for serial in range(1990, 1999):
         recent.hold(str(serial))
-    assert recent.recall("6") is None
+    assert recent.find("6") is None
 
 
 def test_no_track_is_carried_across_a_break():
     recent = RecentFrames(100 * FRAME_BYTES)
     play(recent, range(5))
     play(recent, range(5, 10), take=1)
-    assert recent.recall("4").later is None
-    assert recent.recall("5").later[-1].index == 9
+    assert recent.since(recent.find("4")) is None
+    assert recent.since(recent.find("5"))[-1].index == 9
 
 
 def test_orders_go_first_and_only_the_newest_frame_waits():
     inbox, order = Inbox(), Delivery(protocol.Undo("undo", "tag"))
     for serial in range(3):
-        inbox.replace_shot(shot(serial))
+        inbox.put_shot(shot(serial))
         inbox.put_order(order)
+    prepared = []
+    inbox.prepare_next(prepared.append)
+    assert [frame.index for frame in prepared] == [2]
     assert inbox.take(0) == order
     assert (inbox.take(0).serial, inbox.dropped_frames, inbox.idle) == (2, 2, False)
     assert (inbox.take(0), inbox.idle) == (None, True)
+
+
+def test_orders_keep_their_order_behind_a_missing_picture_and_beyond_the_limit():
+    inbox = Inbox()
+    arrivals = Arrivals(inbox, RecentFrames(FRAME_BYTES))
+    teach = protocol.Teach("tag", Tag("tag", "gone", "present"))
+    rest = [protocol.Undo(str(number), "tag") for number in range(MAX_ORDERS + 10)]
+    assert arrivals.add(teach)
+    assert not any(map(arrivals.add, rest))
+    assert inbox.take(0) is None
+
+    assert not arrivals.add(teach)
+
+    assert not arrivals.wants_the_rest
+    assert [each.order for each in iter(lambda: inbox.take(0), None)] == [teach, *rest][:MAX_ORDERS]
+    assert arrivals.wants_the_rest
 
 
 def test_a_preview_fits_its_budget_and_keeps_a_small_targets_heat():
