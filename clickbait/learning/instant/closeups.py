@@ -1,6 +1,7 @@
 """Describes a thing from a close-up at the frame's full resolution, so its size in the frame stops mattering."""
 
 from functools import lru_cache
+from typing import List
 
 import cv2
 import numpy as np
@@ -14,10 +15,17 @@ COLOUR_BINS = 100
 
 _BATCH = 8  # larger batches fall out of the processor's cache
 _CENTRE_SIGMA = 0.18 / CONTEXT  # of the side
-_SURROUND_SHARE = 0.4
-_LIGHTNESS_BIN = (np.digitize(np.arange(256), [50, 110, 180]) * 25).astype(np.uint8)
-_CHROMA_BIN = np.digitize(np.arange(256), [108, 121, 135, 148]).astype(np.uint8)
-_BIN_TABLE = np.dstack([_LIGHTNESS_BIN, _CHROMA_BIN * 5, _CHROMA_BIN])
+_SURROUND_SHARE = 0.6
+
+
+def _soft_bins(centres: List[int]) -> np.ndarray:
+    """(256, bins): each byte shared between the two nearest bins, so that noise moves a histogram only a little."""
+    return np.stack([np.interp(np.arange(256), centres, one) for one in np.eye(len(centres))], axis=1).astype(
+        np.float32
+    )
+
+
+_LIGHTNESS_BINS, _CHROMA_BINS = _soft_bins([25, 80, 145, 215]), _soft_bins([98, 116, 128, 140, 158])
 
 
 def describe(trunk: Trunk, close_ups: np.ndarray) -> np.ndarray:
@@ -35,12 +43,13 @@ def _describe(trunk: Trunk, close_ups: np.ndarray) -> np.ndarray:
 
 def _colours(close_ups: np.ndarray) -> np.ndarray:
     """Lab histograms. ImageNet features care little for colour, and a jacket is little else."""
-    count, side = len(close_ups), CLOSE_UP_PX // 2
+    count, side = len(close_ups), CLOSE_UP_PX * 3 // 8
     small = cv2.resize(close_ups.reshape(-1, CLOSE_UP_PX, 3), (side, count * side))
-    parts = cv2.LUT(cv2.cvtColor(small, cv2.COLOR_BGR2Lab), _BIN_TABLE).reshape(count, -1, 3)
-    bins = parts[..., 0] + parts[..., 1] + parts[..., 2] + COLOUR_BINS * np.arange(count)[:, None]
-    excess = np.bincount(bins.ravel(), np.tile(_centre_less_rim(side), count), count * COLOUR_BINS)
-    return unit(np.sqrt(np.maximum(excess, 0).reshape(count, -1))).astype(np.float32)
+    lightness, green_red, blue_yellow = cv2.split(cv2.cvtColor(small, cv2.COLOR_BGR2Lab).reshape(count, -1, 3))
+    weighted = _LIGHTNESS_BINS.take(lightness, axis=0) * _centre_less_rim(side)[:, None]
+    pairs = np.einsum("npl,npa->nlap", weighted, _CHROMA_BINS.take(green_red, axis=0)).reshape(count, -1, side**2)
+    excess = pairs @ _CHROMA_BINS.take(blue_yellow, axis=0)
+    return unit(np.sqrt(np.maximum(excess, 0).reshape(count, -1)))
 
 
 @lru_cache(maxsize=None)
@@ -53,4 +62,4 @@ def _centre(side: int, sigma: float = _CENTRE_SIGMA) -> np.ndarray:
 def _centre_less_rim(side: int) -> np.ndarray:
     outer = np.abs((np.arange(side) + 0.5) / side - 0.5) > 0.35
     rim = np.logical_or.outer(outer, outer).ravel()
-    return _centre(side, 0.24 / CONTEXT) - rim / rim.sum()
+    return (_centre(side, 0.22 / CONTEXT) - rim / rim.sum()).astype(np.float32)

@@ -1,7 +1,7 @@
 """The bounded history of one target: the close-ups that it learns from, each with the tag that it came from."""
 
 from dataclasses import dataclass, fields
-from typing import Optional
+from typing import Optional, Sequence
 
 import numpy as np
 
@@ -18,6 +18,7 @@ class Examples:
     by_operator: np.ndarray  # bool: the operator said so, not the tracker
     tag: np.ndarray  # int: an index into the target's tags
     lesson: np.ndarray  # int: counts the samples offered, so it orders examples in time
+    foreseen: np.ndarray  # what the judge made of it before it was learned
     placement: np.ndarray  # (count, 4): the box's x, y, log w and log h, in sides of the close-up
     size_px: np.ndarray  # in the source frame
     cell: np.ndarray  # (count, channels): the target's middle, as the first stage sees it
@@ -39,6 +40,7 @@ class Examples:
     def of(
         cls,
         descriptors: np.ndarray,
+        foreseen: Sequence[float],
         cell_channels: int,
         tag: int,
         lesson: int,
@@ -58,6 +60,7 @@ class Examples:
             positive=np.full(count, bool(positive)),
             by_operator=np.full(count, by_operator),
             tag=np.full(count, tag, np.int64),
+            foreseen=np.array(foreseen, np.float32),
             lesson=np.full(count, lesson, np.int64),
             **{name: np.asarray(positive.get(name, column), column.dtype) for name, column in blank.items()},
         )

@@ -21,7 +21,7 @@ _SMALLEST_PX = 9
 _USUAL_SHARE = 1 / 20  # of the frame's size; things up to twice or half that are equally likely
 
 # What a box's log-odds gain from each cue.
-_TEXTURE_WEIGHT, _COLOUR_WEIGHT, _OFF_CENTRE_WEIGHT, _ODD_SIZE_WEIGHT = 2.0, 5.0, -8.0, -2.0
+_TEXTURE_WEIGHT, _COLOUR_WEIGHT, _OFF_CENTRE_WEIGHT, _ODD_SIZE_WEIGHT = 2.0, 5.0, -8.0, -2.5
 
 
 def estimate_extent(trunk: Trunk, prior: Prior, image: Image, click: Point) -> Box:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
-from typing import Deque, Dict, List, Sequence, Tuple
+from typing import Deque, Dict, List, Tuple
 
 import numpy as np
 
@@ -11,25 +11,18 @@ from clickbait.frames import Image
 from clickbait.learning.base import Arrays, Evidence, Learner, Sample
 from clickbait.learning.instant.examples import Examples
 from clickbait.learning.instant.extent import estimate_extent
-from clickbait.learning.instant.lessons import positives
+from clickbait.learning.instant.lessons import Lesson
 from clickbait.learning.instant.model import Model
 from clickbait.learning.instant.prior import Prior
-from clickbait.learning.instant.scene import SIZES_PX, working_scale
-from clickbait.learning.instant.search import Look, Search, evidence_of, look_at, same_thing, score_of, search
-from clickbait.learning.instant.view import Spot, View
+from clickbait.learning.instant.scene import working_scale
+from clickbait.learning.instant.search import Look, Search, evidence_of, look_at, search
+from clickbait.learning.instant.view import View, spot_of
 from clickbait.networks.cards import load_card
 from clickbait.networks.runtime import Trunk
 from clickbait.records import Box, Point
 from clickbait.settings import Settings
 
-_CLICK_SIZES = [*range(len(SIZES_PX))] * 2
-_LEAST_MATCH = 0.2  # below this, what the tracker holds no longer looks like the target
-_FAMILIAR_MATCH = 0.7
-_FAMILIAR_EVERY = 4
-_HARD_MATCH = 0.1
-_LEAST_IN_VIEW = 0.7
 _RECENT_VIEWS = 5  # the frame in hand, which the tracker asks about too, and those prepared ahead
-_PER_LESSON = 2
 
 
 @dataclass(frozen=True)
@@ -51,8 +44,7 @@ class InstantLearner(Learner[View]):
         self._settings, self._seed = settings.instant, settings.seed
         self._targets: Dict[str, _Target] = {}
         self._views: Deque[View] = deque(maxlen=_RECENT_VIEWS)
-        length, self._cell_channels = self.prior.strangers.shape[1], len(self.prior.cell_mean)
-        self._blank = Examples.of(np.zeros((0, length), np.float32), self._cell_channels, 0, 0, False)
+        self._blank = Examples.of(self.prior.strangers[:0], [], len(self.prior.cell_mean), 0, 0, False)
 
     def look(self, image: Image) -> View:
         for view in list(self._views):
@@ -84,7 +76,7 @@ class InstantLearner(Learner[View]):
     def match(self, image: Image, target_id: str, box: Box) -> float:
         """For the tracker: about 1 if this box holds the target as it has been seen, and about 0 if nothing like it."""
         model = self._models().get(target_id)
-        return look_at(self.look(image), model, [_spot(box)])[0].match if model else 0.0
+        return look_at(self.look(image), model, [spot_of(box)])[0].match if model else 0.0
 
     def extent(self, view: View, point: Point) -> Box:
         return estimate_extent(self.trunk, self.prior, view.image, point)
@@ -92,52 +84,14 @@ class InstantLearner(Learner[View]):
     def learn(self, view: View, sample: Sample) -> bool:
         target = self._targets.get(sample.target_id) or _Target(Model(self.prior, self._blank))
         tag_ids = target.tag_ids if sample.tag_id in target.tag_ids else (*target.tag_ids, sample.tag_id)
-        model = self._teach(view, sample, target, tag_ids.index(sample.tag_id))
-        self._targets[sample.target_id] = _Target(model, tag_ids, target.lessons + 1)
-        return model is not target.model or not sample.tracked
 
-    def _teach(self, view: View, sample: Sample, target: _Target, tag: int) -> Model:
-        model, box = target.model, sample.box
-
-        def examples(descriptors: np.ndarray, by_operator: bool, **columns: np.ndarray) -> Examples:
-            return Examples.of(descriptors, self._cell_channels, tag, target.lessons, by_operator, **columns)
-
-        def negatives(spots: Sequence[Spot], by_operator: bool) -> Examples:
-            return examples(view.describe(spots), by_operator) if spots else self._blank
-
-        def looks() -> List[Look]:
+        def looks(model: Model) -> List[Look]:
             return self._search(view, sample.target_id, model).looks if model.knows_target else []
 
-        def lookalikes() -> Examples:
-            assert box is not None
-            others = [look for look in looks() if look.match > _HARD_MATCH and not _touches(look.box, box)]
-            return negatives([look.spot for look in others], by_operator=False)
-
-        capacity = self._settings.history
-        if sample.kind in ("not", "absent"):
-            denied = [
-                look.spot for look in looks() if look.match > _HARD_MATCH and (box is None or same_thing(look.box, box))
-            ]
-            return model.extended(negatives(denied + ([_spot(box)] if box else []), by_operator=True), capacity)
-        if box is None:
-            best = looks()[:1]
-            if not best or best[0].match < _LEAST_MATCH:
-                raise ClickbaitError("nothing in that frame looks like the target yet; click on it instead")
-            box = best[0].box
-        random = np.random.default_rng([self._seed, target.lessons])
-        if sample.tracked:
-            match = look_at(view, model, [_spot(box)])[0].match if model.knows_target else 0.0
-            if match < _LEAST_MATCH or _share_in_view(box, view.image) < _LEAST_IN_VIEW:
-                return model
-            if match > _FAMILIAR_MATCH and target.lessons % _FAMILIAR_EVERY:
-                return model
-            descriptors, columns = positives(
-                view, box, random.choice(len(SIZES_PX), _PER_LESSON, replace=False), random
-            )
-            return model.extended(examples(descriptors, False, **columns) + lookalikes(), capacity)
-        descriptors, columns = positives(view, box, _CLICK_SIZES, random)
-        model = model.extended(examples(descriptors, True, **columns), capacity)
-        return model.extended(lookalikes(), capacity)
+        lesson = Lesson(view, looks, tag_ids.index(sample.tag_id), target.lessons, self._seed, self._settings.history)
+        model = lesson.teach(target.model, sample)
+        self._targets[sample.target_id] = _Target(model, tag_ids, target.lessons + 1)
+        return model is not target.model or not sample.tracked
 
     def rehearse(self) -> None:
         """The model is the exact solution for its history, so there is nothing left to train."""
@@ -196,18 +150,3 @@ class InstantLearner(Learner[View]):
         if known is None or known[0] is not model:
             known = view.searches[target_id] = (model, search(view, model, self._scale(view.image, model)))
         return known[1]
-
-
-def _spot(box: Box) -> Spot:
-    return box.x, box.y, box.size_px
-
-
-def _touches(look: Box, target: Box) -> bool:
-    return target.contains(look.x, look.y, 0.25 * target.size_px) or look.contains(target.x, target.y)
-
-
-def _share_in_view(box: Box, image: Image) -> float:
-    height, width = image.shape[:2]
-    across = min(box.x + box.w / 2, width) - max(box.x - box.w / 2, 0)
-    down = min(box.y + box.h / 2, height) - max(box.y - box.h / 2, 0)
-    return max(across, 0) * max(down, 0) / (box.w * box.h)

@@ -1,53 +1,108 @@
-"""Turns one box into positive examples: the target at several sizes, shifted and mirrored."""
+"""Decides what one sample teaches: which close-ups become positives, which negatives, and when nothing does."""
 
-from typing import Dict, Sequence, Tuple
+from dataclasses import dataclass
+from typing import Callable, List, Optional, Sequence
 
 import numpy as np
 
-from clickbait.learning.instant.closeups import CONTEXT, describe
-from clickbait.learning.instant.crops import cut
-from clickbait.learning.instant.maps import CELL_PX, Maps
+from clickbait.errors import ClickbaitError
+from clickbait.frames import Image
+from clickbait.learning.base import Sample
+from clickbait.learning.instant.augment import vary
+from clickbait.learning.instant.examples import Examples
+from clickbait.learning.instant.model import Model
 from clickbait.learning.instant.scene import SIZES_PX
-from clickbait.learning.instant.view import View
+from clickbait.learning.instant.search import Look, look_at, same_thing
+from clickbait.learning.instant.view import View, spot_of
 from clickbait.records import Box
 
-# The first stage places and sizes a close-up only roughly, so the examples are as rough.
-_ZOOM_OCTAVES, _SHIFT_SHARE = 0.7, 0.1
-_CELL_CROP_PX = 64
+_CLICK_SIZES = [*range(len(SIZES_PX))] * 2
+_TRACKED_VIEWS = 2
+_LEAST_MATCH = 0.2  # below this, what the tracker holds no longer looks like the target
+_FAMILIAR_MATCH, _FAMILIAR_EVERY = 0.7, 4  # a view that is already well known is learned one time in so many
+_HARD_MATCH = 0.1  # a false peak below this has nothing to teach
+_LEAST_IN_VIEW = 0.7
 
 
-def positives(
-    view: View, box: Box, cell_sizes: Sequence[int], random: np.random.Generator
-) -> Tuple[np.ndarray, Dict[str, np.ndarray]]:
-    """One example for each of `cell_sizes`: descriptors, and the other columns of positives."""
-    count = len(cell_sizes)
-    octaves = ((np.arange(count) + random.random(count)) / count * 2 - 1) * _ZOOM_OCTAVES
-    sizes_px = box.size_px * 2**octaves
-    shifts_px = random.normal(0, _SHIFT_SHARE * box.size_px, (count, 2))
-    facings = (-1) ** (np.arange(count) + random.integers(2))
-    close_ups = [
-        view.close_up((box.x + right, box.y + down, size_px))[:, ::facing]
-        for (right, down), size_px, facing in zip(shifts_px, sizes_px, facings)
-    ]
-    sides_px = CONTEXT * sizes_px[:, None]
-    placement = np.hstack([-shifts_px / sides_px, np.log(np.array([box.w, box.h]) / sides_px)])
-    placement[:, 0] *= facings
-    return describe(view.trunk, np.stack(close_ups)), {
-        "placement": placement,
-        "size_px": np.full(count, box.size_px),
-        "cell": _middle_cells(view, box, SIZES_PX[list(cell_sizes)], facings),
-        "cell_size": np.array(cell_sizes),
-    }
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    view: View
+    looks: Callable[[Model], List[Look]]  # a model's search of this frame, best first
+    tag: int
+    number: int
+    seed: int
+    capacity: int
+
+    def teach(self, model: Model, sample: Sample) -> Model:
+        """The model after this sample; the same object if it was declined."""
+        if sample.kind in ("not", "absent"):
+            return self._deny(model, sample.box)
+        if sample.box is None:
+            return self._click(model, self._best_place(model))
+        return self._tracked(model, sample.box) if sample.tracked else self._click(model, sample.box)
+
+    def _click(self, model: Model, box: Box) -> Model:
+        match = self._match(model, box) if model.knows_target else 1.0  # a first click is no surprise
+        model = model.extended(self._positives(box, _CLICK_SIZES, match, by_operator=True), self.capacity)
+        return model.extended(self._lookalikes(model, box), self.capacity)
+
+    def _tracked(self, model: Model, box: Box) -> Model:
+        if not model.knows_target or _share_in_view(box, self.view.image) < _LEAST_IN_VIEW:
+            return model
+        match = self._match(model, box)
+        if match < _LEAST_MATCH or (match > _FAMILIAR_MATCH and self.number % _FAMILIAR_EVERY):
+            return model
+        first = _TRACKED_VIEWS * len(model.examples) + self.number
+        sizes = [(first + each * len(SIZES_PX) // _TRACKED_VIEWS) % len(SIZES_PX) for each in range(_TRACKED_VIEWS)]
+        positives = self._positives(box, sizes, match, by_operator=False)
+        return model.extended(positives + self._lookalikes(model, box), self.capacity)
+
+    def _deny(self, model: Model, box: Optional[Box]) -> Model:
+        """Learn the very close-ups that misled the search, as well as the box that the operator marked."""
+        denied = [
+            look
+            for look in self.looks(model)
+            if look.match > _HARD_MATCH and (box is None or same_thing(look.box, box))
+        ]
+        if box is not None:
+            denied.append(Look(spot_of(box), box, self._match(model, box) if model.knows_target else 0.0))
+        return model.extended(self._negatives(denied, by_operator=True), self.capacity)
+
+    def _best_place(self, model: Model) -> Box:
+        looks = self.looks(model)
+        if not looks or looks[0].match < _LEAST_MATCH:
+            raise ClickbaitError("nothing in that frame looks like the target yet; click on it instead")
+        return looks[0].box
+
+    def _match(self, model: Model, box: Box) -> float:
+        return look_at(self.view, model, [spot_of(box)])[0].match
+
+    def _lookalikes(self, model: Model, box: Box) -> Examples:
+        """A target is one individual, so while its place is known, every other peak is a hard negative."""
+        others = [look for look in self.looks(model) if look.match > _HARD_MATCH and not _touches(look.box, box)]
+        return self._negatives(others, by_operator=False)
+
+    def _positives(self, box: Box, sizes: Sequence[int], match: float, by_operator: bool) -> Examples:
+        descriptors, columns = vary(self.view, box, sizes, np.random.default_rng([self.seed, self.number]))
+        return self._examples(descriptors, [match] * len(sizes), by_operator, **columns)
+
+    def _negatives(self, looks: Sequence[Look], by_operator: bool) -> Examples:
+        descriptors = self.view.describe([look.spot for look in looks]) if looks else self.view.prior.strangers[:0]
+        return self._examples(descriptors, [look.match for look in looks], by_operator)
+
+    def _examples(
+        self, descriptors: np.ndarray, foreseen: List[float], by_operator: bool, **more: np.ndarray
+    ) -> Examples:
+        channels = len(self.view.prior.cell_mean)
+        return Examples.of(descriptors, foreseen, channels, self.tag, self.number, by_operator, **more)
 
 
-def _middle_cells(view: View, box: Box, sizes_px: np.ndarray, facings: np.ndarray) -> np.ndarray:
-    crops = []
-    for size_px, facing in zip(sizes_px.tolist(), facings):
-        zoom = box.size_px / size_px
-        inset_px = CELL_PX / 2 * zoom  # puts the target on a cell's centre, not between four
-        crop = cut(view.image, box.x - facing * inset_px, box.y - inset_px, _CELL_CROP_PX * zoom, _CELL_CROP_PX)
-        crops.append(crop[:, ::facing])
-    batch, middle_px = np.stack(crops), _CELL_CROP_PX / 2
-    return np.stack(
-        [maps.grid(middle_px, middle_px, CELL_PX, 1, 1)[0, 0] for maps in Maps.of_batch(batch, view.trunk.crops(batch))]
-    )
+def _touches(look: Box, target: Box) -> bool:
+    return target.contains(look.x, look.y, 0.25 * target.size_px) or look.contains(target.x, target.y)
+
+
+def _share_in_view(box: Box, image: Image) -> float:
+    height, width = image.shape[:2]
+    across = min(box.x + box.w / 2, width) - max(box.x - box.w / 2, 0)
+    down = min(box.y + box.h / 2, height) - max(box.y - box.h / 2, 0)
+    return max(across, 0) * max(down, 0) / (box.w * box.h)

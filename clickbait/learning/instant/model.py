@@ -14,12 +14,12 @@ from clickbait.learning.instant.prior import Prior
 from clickbait.learning.instant.scene import SIZES_PX
 
 _SHARPNESS = 2.0
-_NOISE, _OPERATOR_NOISE = 0.1, 0.03
-_STRANGERS = 96
-_THRESHOLD = 0.45
+_NOISE, _OPERATOR_NOISE = 0.06, 0.02
+_BASE_THRESHOLD, _BREADTH_RISE, _CLUTTER_RISE = 0.3, 0.1, 0.25
+_BROAD_POSITIVES = 100
+_READY_POSITIVES, _RECENT = 60, 24
 _TWIN_LIKENESS = 0.7
 _DENIED_LIKENESS = 0.8
-_NEIGHBOURS = 5
 
 
 class Model:
@@ -34,8 +34,7 @@ class Model:
     def extended(self, more: Examples, capacity: int) -> "Model":
         new = self._prior.embed(more.descriptors)
         vectors, examples = np.vstack([self._vectors, new]), self.examples + more
-        across = new @ vectors.T
-        likeness = np.vstack([np.hstack([self._likeness, across[:, : len(self._vectors)].T]), across])
+        likeness = _bordered(self._likeness, new @ vectors.T)
         kept = survivors(examples, likeness, capacity)
         return Model(self._prior, examples[kept], (vectors[kept], likeness[kept][:, kept]))
 
@@ -67,11 +66,19 @@ class Model:
 
     @cached_property
     def threshold(self) -> float:
-        return _THRESHOLD
+        """Higher for a model with many views, which answers to more, and where false peaks have scored high."""
+        examples = self.examples
+        false_peaks = np.sort(examples.foreseen[~examples.positive & self._believed])[::-1]
+        clutter = float(np.clip(false_peaks[:6].sum() / 6, 0, 0.8))
+        breadth = min(1.0, len(self._positives) / _BROAD_POSITIVES)
+        return _BASE_THRESHOLD + _BREADTH_RISE * breadth + _CLUTTER_RISE * clutter
 
     @cached_property
     def readiness(self) -> float:
-        return min(1.0, len(self._positives) / 60)
+        """Enough views, and of the latest examples, few that the judge had wrong before it learned them."""
+        examples, latest = self.examples, np.flatnonzero(self._believed)[-_RECENT:]
+        right = (examples.foreseen[latest] > self.threshold) == examples.positive[latest]
+        return min(1.0, len(self._positives) / _READY_POSITIVES) * float(right.mean())
 
     @cached_property
     def _positives(self) -> np.ndarray:
@@ -93,19 +100,19 @@ class Model:
     @cached_property
     def _regression(self) -> Tuple[np.ndarray, np.ndarray]:
         rows = np.flatnonzero(self._believed)
-        strangers = self._prior.strangers[:_STRANGERS]
-        support = np.vstack([self._vectors[rows], strangers])
-        across = strangers @ support.T
-        gram = _kernel(np.vstack([np.hstack([self._likeness[rows][:, rows], across[:, : len(rows)].T]), across]))
-        noise = np.pad(
-            np.where(self.examples.by_operator[rows], _OPERATOR_NOISE, _NOISE),
-            (0, len(strangers)),
-            constant_values=_NOISE,
-        )
+        extra = self._prior.standing_negatives(self._positive_vectors)
+        support = np.vstack([self._vectors[rows], extra])
+        gram = _kernel(_bordered(self._likeness[rows][:, rows], extra @ support.T))
+        noise, labels = np.full(len(support), _NOISE, np.float32), np.zeros(len(support), np.float32)
+        noise[: len(rows)][self.examples.by_operator[rows]] = _OPERATOR_NOISE
+        labels[: len(rows)] = self.examples.positive[rows]
         gram[np.diag_indices_from(gram)] += noise
-        labels = np.pad(self.examples.positive[rows], (0, len(strangers))).astype(np.float32)
         return support, np.linalg.solve(gram, labels)
 
 
 def _kernel(likeness: np.ndarray) -> np.ndarray:
     return np.exp(_SHARPNESS * (likeness - 1))
+
+
+def _bordered(symmetric: np.ndarray, new_rows: np.ndarray) -> np.ndarray:
+    return np.vstack([np.hstack([symmetric, new_rows[:, : len(symmetric)].T]), new_rows])

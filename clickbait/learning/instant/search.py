@@ -19,6 +19,7 @@ _SOFTNESS = 0.12  # of the judge's answer, for each unit of log-odds
 _SENSITIVITY_RANGE = 0.6
 _ROUGH_HEAT = 0.4  # the most that a place may glow without a close look
 _REFINE = True
+_APART = 0.42
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,8 @@ def evidence_of(found: Search, view: View, model: Model, sensitivity: float) -> 
 
 
 def same_thing(one: Box, other: Box) -> bool:
-    """Whether the middle of either lies in the other."""
-    return one.contains(other.x, other.y) or other.contains(one.x, one.y)
+    """Boxes that share more than an edge. Two people side by side stay two."""
+    return abs(one.x - other.x) < _APART * (one.w + other.w) and abs(one.y - other.y) < _APART * (one.h + other.h)
 
 
 def _bump(places: np.ndarray, centre: float, extent: float) -> np.ndarray:

@@ -1,6 +1,6 @@
 """One frame, and all that has been worked out about it, so that nothing is worked out twice."""
 
-from typing import Dict, List, Optional, Sequence, Tuple
+from typing import Any, Dict, List, Optional, Sequence, Tuple
 
 import numpy as np
 
@@ -10,14 +10,19 @@ from clickbait.learning.instant.crops import cut
 from clickbait.learning.instant.prior import Prior
 from clickbait.learning.instant.scene import Scene
 from clickbait.networks.runtime import Trunk
+from clickbait.records import Box
 
 Spot = Tuple[float, float, float]  # x, y and the size of the thing there
+
+
+def spot_of(box: Box) -> Spot:
+    return box.x, box.y, box.size_px
 
 
 class View:
     def __init__(self, trunk: Trunk, prior: Prior, image: Image) -> None:
         self.trunk, self.prior, self.image = trunk, prior, image
-        self.searches: Dict[str, object] = {}
+        self.searches: Dict[str, Any] = {}  # by target: the model that searched, and what it found
         self._scene: Optional[Scene] = None
         self._descriptors: Dict[Spot, np.ndarray] = {}
 
