@@ -1,6 +1,7 @@
 """The RTP and transport-stream readers, packet by packet."""
 
 import struct
+from types import SimpleNamespace
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -57,3 +58,9 @@ def test_a_transport_stream_passes_on_whole_packets_alone(chunks):
     stream = TransportStream((b"G" + chunk * 20, False) for chunk in chunks)
     data = b"".join(iter(lambda: stream.read(100), b""))
     assert data[::188] * 188 == b"G" * len(data)
+
+
+def test_an_outage_that_the_counter_misses_shows_in_the_timestamps():
+    stream = TransportStream(iter([]))
+    pictures = [SimpleNamespace(pos=0, dts=dts, time_base=0.001) for dts in (0, 33, 66, 133, 166, 900, 933)]
+    assert [stream.is_lossy(each) for each in pictures] == [False] * 5 + [True, False]

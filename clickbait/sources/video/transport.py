@@ -1,10 +1,12 @@
 """An MPEG transport stream as a file for FFmpeg to read, with a watch on what went missing from it."""
 
+import math
 import re
-from typing import Any, Dict, Iterator, Set, Tuple
+from typing import Any, Dict, Iterator, Optional, Set, Tuple
 
 _SYNC = b"G"
 _PACKET_BYTES = 188
+_JUMP_STEPS = 3.5  # an uneven frame rate stays below this
 _PACKETS = re.compile(rb"\AG.{187}\Z|\A.{0,187}G.{187}G(.{187}G|.{187}\Z)", re.DOTALL)
 
 
@@ -23,6 +25,8 @@ class TransportStream:
         self._video_ids: Set[int] = set()
         self._lost_at = -1
         self._picture_at = 0
+        self._stamp_s: Optional[float] = None
+        self._step_s = math.inf
 
     def read(self, count: int) -> bytes:
         while not self._unread:
@@ -37,7 +41,16 @@ class TransportStream:
         """The demuxer reads a picture or two ahead, so this errs towards yes."""
         if packet.pos is not None:
             self._picture_at = packet.pos
-        return self._lost_at > self._picture_at
+        return self._jumps(packet) or self._lost_at > self._picture_at
+
+    def _jumps(self, packet: Any) -> bool:
+        """The counter has 16 values, so one long outage in 16 shows only in the timestamps."""
+        if packet.dts is None:
+            return False
+        before_s, usual_s = self._stamp_s, self._step_s
+        self._stamp_s = float(packet.dts * packet.time_base)
+        self._step_s = math.inf if before_s is None else abs(self._stamp_s - before_s)
+        return self._step_s > _JUMP_STEPS * usual_s
 
     def _whole_packets(self, chunk: bytes, gap: bool) -> bytes:
         """Left to find its own way back into step, FFmpeg would drop more than we know of."""

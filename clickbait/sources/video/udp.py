@@ -28,6 +28,7 @@ class UdpSource(LiveSource):
         self._socket.settimeout(_POLL_S)
         self._heard = False
         self._arrived_at = 0.0
+        self._dropped = False  # a backlog, just before the newest datagram
 
     def close(self) -> None:
         super().close()
@@ -47,7 +48,7 @@ class UdpSource(LiveSource):
             if first and first.payload_type == rtp.MPEG_TS_PAYLOAD:
                 yield from self._transport((each.payload, gap) for each, gap in _one_sender(everything, first))
             elif is_transport_stream(data):
-                yield from self._transport((chunk, False) for chunk, _ in everything)
+                yield from self._transport((chunk, self._dropped) for chunk, _ in everything)
             elif first:
                 yield from self._h264(rtp.access_units(_one_sender(everything, first)))
             else:
@@ -81,6 +82,7 @@ class UdpSource(LiveSource):
                 continue
             except OSError:
                 return
+            self._dropped = behind
             behind = time.time() - arrived_at > (_CAUGHT_UP_S if behind else MAX_BEHIND_S)
             if data and not behind:
                 self._arrived_at = arrived_at
