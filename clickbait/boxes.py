@@ -11,13 +11,20 @@ from clickbait.records import Box
 from clickbait.tables import Row, read_lines, read_table
 
 _COLUMNS = ("x", "y", "w", "h")
+_HEADERS = (_COLUMNS, ("x", "y", "width", "height"), ("left", "top", "width", "height"))
+_CORNERS = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
+_MAX_TITLE_LINES = 20
+_TITLE = re.compile(r"(?!nan$)[^\d+.-]", re.IGNORECASE)
 _NOT_SEEN = {"nan", "na", "n/a", "#n/a"}
 _SPACED_COMMA = re.compile(r"\s,|,\s")
 
 
-def read_boxes(path: Path, expected_rows: Optional[int] = None) -> List[Optional[Box]]:
-    """One entry per frame; None for NaN, and for a box with no area, which some data sets write instead."""
-    rows = _read_rows(path)
+def read_boxes(path: Path, expected_rows: Optional[int] = None, polygons: bool = False) -> List[Optional[Box]]:
+    """One entry per frame; None for NaN, and for a box with no area, which some data sets write instead.
+
+    With `polygons`, a row may be VOT's four corners, which gives the upright box around them.
+    """
+    rows = _read_rows(path, polygons)
     if not rows:
         raise ClickbaitError(f"{path} holds no boxes")
     boxes = [_box(row) for row in rows]
@@ -52,19 +59,24 @@ def parse_box(text: str) -> Box:
     return Box.from_corner(left, top, w, h)
 
 
-def _read_rows(path: Path) -> List[Row]:
+def _read_rows(path: Path, polygons: bool) -> List[Row]:
     try:
         split = [(number, _split(line)) for number, line in enumerate(read_lines(path), 1)]
     except csv.Error as error:
         raise ClickbaitError(f"{path}: {error}") from error
-    if any(set(_COLUMNS) <= {cell.lower() for cell in cells} for _, cells in split):
-        return _in_frame_order(read_table(path, _COLUMNS))
+    for header in _HEADERS:
+        if any(set(header) <= {cell.lower() for cell in cells} for _, cells in split[:_MAX_TITLE_LINES]):
+            rows = _in_frame_order(read_table(path, header))
+            return [Row(path, row.line, dict(zip(_COLUMNS, map(row.text, header)))) for row in rows]
     rows = []
     for number, cells in split:
-        if cells and not cells[0].startswith("# "):
-            rows.append(Row(path, number, dict(zip(_COLUMNS, cells))))
-            if len(cells) != len(_COLUMNS):
-                raise rows[-1].error(f"a row is four values, x,y,w,h, but this has {len(cells)}")
+        # A title has fewer cells than a box. An unknown header is not skipped: its columns may mean something else.
+        if not cells or (not rows and len(cells) < len(_COLUMNS) and _TITLE.match(cells[0])):
+            continue
+        columns = _CORNERS if polygons and len(cells) == len(_CORNERS) else _COLUMNS
+        rows.append(Row(path, number, dict(zip(columns, cells))))
+        if len(cells) != len(columns):
+            raise rows[-1].error(f"a row is four values, x,y,w,h, but this has {len(cells)}")
     return rows
 
 
@@ -86,17 +98,19 @@ def _split(line: str) -> List[str]:
         return [cell.strip('"') for cell in line.split()]
     separator = separator or ("," if "," in line else "\t" if "\t" in line else " ")
     cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    return [cell for cell in cells if cell]
 
 
 def _box(row: Row) -> Optional[Box]:
-    if all(row.text(column).lower() in _NOT_SEEN for column in _COLUMNS):
+    if all(text.lower() in _NOT_SEEN for text in row.cells.values()):
         return None
-    left, top, w, h = (row.number(column) for column in _COLUMNS)
-    if left is None or top is None or w is None or h is None:
+    values = [value for value in map(row.number, row.cells) if value is not None]
+    if len(values) == len(_CORNERS):
+        xs, ys = values[::2], values[1::2]
+        values = [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]
+    if len(values) != len(_COLUMNS):
         raise row.error("x, y, w and h are all needed; write NaN four times where the target is not seen")
+    left, top, w, h = values
     if w < 0 or h < 0:
         raise row.error("a box's width and height cannot be negative")
     return Box.from_corner(left, top, w, h) if w and h else None
