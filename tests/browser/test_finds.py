@@ -150,6 +150,9 @@ def test_a_past_flight_is_browsed_filtered_and_tagged(operator, demo):
     assert operator.learned(before)["frame_id"] == sight.frame_id
     expect(page.locator(".mark")).to_have_text("Learned")
 
+    with page.expect_response("**/timeline?from_at=*") as closer:
+        operator.button("Show less of the flight").click()
+    assert closer.value.json()["buckets"]
     operator.button("Play").click()
     operator.watch(3)
 

@@ -6,7 +6,7 @@ const STOPS = [
   [72, 110, 60, 230, 0],
   [120, 190, 50, 200, 95],
   [136, 255, 110, 40, 135],
-  [255, 255, 235, 90, 150],
+  [255, 255, 235, 90, 45], // thin at the peak, so that the target itself can be seen
 ] as const;
 
 const PALETTE = new Uint8ClampedArray(256 * 4).map((_, index) => {
