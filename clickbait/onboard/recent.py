@@ -16,6 +16,7 @@ from clickbait.onboard.pictures import Shot, to_frame
 from clickbait.protocol import Picture
 
 _HELD_FRAMES = 8
+_FRAMES_ON_THEIR_WAY = 3  # being decoded and prepared, which the budget covers too
 _SHOWN_FOR_S = 30.0
 # A tracker catches up through ten frames a second where it can, and not at all from further back than this.
 _CATCH_UP_S = 10.0
@@ -64,7 +65,8 @@ class RecentFrames:
     def add(self, shot: Shot) -> None:
         with self._lock:
             self._decoded.put(Kept(shot.serial, shot.take, shot.frame.time_s, shot))
-            while len(self._decoded) > 2 and self._decoded.size_bytes > self._decoded_budget_bytes:
+            room_bytes = self._decoded_budget_bytes - _FRAMES_ON_THEIR_WAY * shot.frame.image.nbytes
+            while len(self._decoded) > 2 and self._decoded.size_bytes > room_bytes:
                 self._decoded.drop_oldest()
 
     def add_shown(self, shot: Shot, picture: Picture) -> None:
@@ -100,7 +102,8 @@ class RecentFrames:
         later = sorted((each for each in everything.values() if each.serial > kept.serial), key=lambda e: e.serial)
         if later and (later[-1].take != kept.take or later[-1].time_s - kept.time_s > _CATCH_UP_S):
             return None
-        affordable = max(4, self._decoded_budget_bytes // (3 * kept.content.info.width * kept.content.info.height))
+        info = kept.content.info
+        affordable = max(3, self._decoded_budget_bytes // (3 * info.width * info.height) - _FRAMES_ON_THEIR_WAY)
         steps = _thinned(later, kept.time_s, min(_CATCH_UP_FRAMES, affordable))
         return [each.frame() for each in steps]
 

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _RETRY_S = 1.0
 _CONTACTS_EVERY_S = 1.0  # for further sightings; a new contact is written at once
 _MAX_WAITING_BYTES = 48 * 2**20  # of answers, and again of contacts' pictures
+_MAX_UNENCODED_BYTES = 16 * 2**20
 _ROW_BYTES = 1024
 
 
@@ -99,7 +100,7 @@ class Recorder:
             if best is not None:
                 self._best_shots[contact.id] = best
                 held_bytes = sum(shot.frame.image.nbytes for shot in set(self._best_shots.values()))
-                if is_new or held_bytes > _MAX_WAITING_BYTES:
+                if is_new or held_bytes > _MAX_UNENCODED_BYTES:
                     self._contacts_due_s = 0.0
             if not (was_waiting and self._contacts_due_s):
                 self._changed.notify()

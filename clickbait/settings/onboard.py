@@ -11,7 +11,7 @@ class OnboardSettings(Section, frozen=True):
     link_timeout_s: float = 10.0  # a station that is silent for this long is dialled again
     preview_width_px: int = 1280  # the most; a slow link gets less
     previews_per_s: float = 30.0  # the most
-    recent_frames_mb: int = 160  # memory for the frames that a click may still name
+    recent_frames_mb: int = 120  # memory for the frames that a click may still name
     checkpoint_every_s: float = 10.0  # how much of what was learned by tracking a crash may cost; tags are never lost
 
     def __post_init__(self) -> None:

@@ -40,7 +40,7 @@ def test_a_shown_frame_outlasts_the_decoded_ones_and_the_tracker_is_led_to_the_p
 
 
 def test_catching_up_takes_no_more_memory_than_the_frames_themselves():
-    recent = RecentFrames(8 * FRAME_BYTES)
+    recent = RecentFrames(12 * FRAME_BYTES)
     play(recent, range(61))
     assert [frame.index for frame in recent.since(recent.find("0"))] == [9, 21, 30, 39, 51, 60]
 

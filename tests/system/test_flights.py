@@ -56,22 +56,29 @@ def test_a_target_taught_on_one_aircraft_is_found_by_another(rig):
     ]
 
 
-@pytest.mark.parametrize("rig", ["mongodb"], indirect=True)
+def start_demo(launch, *words):
+    process = launch("demo", *words, "--port", 0, "--no-browser")
+    api = Api(int(process.says(r"Open http://127.0.0.1:(\d+)")[1]))
+    api.watching = [process]
+    return process, api
+
+
 @pytest.mark.timeout(900)
-def test_the_papers_system_learns_from_one_click_and_100_medianflow_events(rig, tmp_path):
+def test_the_papers_system_learns_from_one_click_and_100_medianflow_events(launch, mongod, tmp_path):
     clip = Clip()
-    # The camera sweeps there and back, so that the ball stays in view for as long as the tracker needs.
-    views = [abs((index + 70) % 140 - 70) for index in range(2000)]
-    video = write_video(tmp_path / "sweep.mp4", map(clip.image, views), crf="23")
-    rig.fly("--backbone", "resnet18", "--unpaced", source=video, config="paper")
-    vehicle = rig.vehicle()
-    assert (vehicle["learner"], rig.get("/station")["store"]) == ("gap", "mongodb")
+    # The camera sweeps slowly there and back, so that the tracker keeps the ball however many frames are dropped.
+    views = [abs((index // 2 + 70) % 140 - 70) for index in range(6000)]
+    video = write_video(tmp_path / "sweep.mp4", map(clip.image, views), fps=10, crf="23")
+    paper = "--config", "paper", "--backbone", "resnet18", "--store", mongod.new_url()
+    _, api = start_demo(launch, video, *paper, "--data", tmp_path / "data")
+    vehicle = api.vehicle()
+    assert (vehicle["learner"], api.get("/station")["store"]) == ("gap", "mongodb")
     x, y = clip.ball(views[vehicle["latest"]["frame"]])
 
-    rig.applied(rig.post(f"/vehicles/{vehicle['id']}/tags", frame_id=vehicle["latest"]["frame_id"], x=x, y=y))
+    api.applied(api.post(f"/vehicles/{vehicle['id']}/tags", frame_id=vehicle["latest"]["frame_id"], x=x, y=y))
 
     for events in range(10, 101, 10):  # each wait has its own patience
-        vehicle = rig.vehicle(lambda each: each["status"]["targets"][0]["training_events"] > events)  # noqa: B023
+        vehicle = api.vehicle(lambda each: each["status"]["targets"][0]["training_events"] > events)  # noqa: B023
     latest = vehicle["latest"]
     assert vehicle["status"]["targets"][0]["clicks"] == 1
     assert clip.is_on_ball(views[latest["frame"]], **latest["peak"])
@@ -79,10 +86,7 @@ def test_the_papers_system_learns_from_one_click_and_100_medianflow_events(rig, 
 
 def test_the_demo_loops_keeps_what_it_learned_and_keeps_videos_apart(launch, video, tmp_path):
     def demo(source):
-        process = launch("demo", source, "--port", 0, "--data", tmp_path, "--no-browser")
-        api = Api(int(process.says(r"Open http://127.0.0.1:(\d+)")[1]))
-        api.watching = [process]
-        return process, api
+        return start_demo(launch, source, "--data", tmp_path)
 
     process, api = demo(video(20))
     api.applied(api.click())
