@@ -98,8 +98,10 @@ def _check(jobs: Sequence[Job]) -> None:
 
 
 def _carry_out(jobs: Sequence[Job], workers: Executor) -> Iterator[Job]:
-    longest_first = sorted(jobs, key=lambda job: -job.strategy.batch_size * len(job.scenario.train.boxes))
-    futures = {workers.submit(_work, job): job for job in longest_first}
+    # Whole scenarios finish early, so a study that is cut short can still report on them. In each, long runs go first.
+    names = list(dict.fromkeys(job.scenario.name for job in jobs))
+    in_order = sorted(jobs, key=lambda job: (names.index(job.scenario.name), -job.strategy.batch_size))
+    futures = {workers.submit(_work, job): job for job in in_order}
     try:
         for future in as_completed(futures):
             write_atomically(futures[future].file, msgspec.json.encode(future.result()))
