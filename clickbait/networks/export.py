@@ -41,7 +41,7 @@ def _fix_gate(block: Any) -> None:
     A live gate depends on the whole image, so a target would look different in a crop, and in every new scene.
     The average comes from the batch norm before the gate, which leaves each channel with a known mean and spread.
     """
-    if isinstance(getattr(block, "se", nn.Identity()), nn.Identity):
+    if not hasattr(getattr(block, "se", None), "conv_reduce"):
         return
     norm, projection = (block.bn2, block.conv_pwl) if hasattr(block, "conv_pwl") else (block.bn1, block.conv_pw)
     quantiles = torch.distributions.Normal(0.0, 1.0).icdf((torch.arange(256) + 0.5) / 256)

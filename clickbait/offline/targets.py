@@ -39,5 +39,9 @@ def id_of(session: Session, name: str) -> str:
 
 def describe(target: TargetStatus) -> str:
     verdict = "ready" if target.readiness >= READY else "would gain from more clicks"
-    counts = f"{target.clicks} tag{'s' * (target.clicks != 1)}, {target.training_events} training events"
+    counts = f"{_count(target.clicks, 'tag')}, {_count(target.training_events, 'training event')}"
     return f"{target.name}: {counts}; {verdict} ({target.readiness:.0%})"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

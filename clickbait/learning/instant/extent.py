@@ -3,7 +3,7 @@
 import itertools
 import math
 from functools import lru_cache
-from typing import Tuple
+from typing import Optional, Tuple
 
 import cv2
 import numpy as np
@@ -18,13 +18,15 @@ _CROP_PX, _GRID = 96, 24  # stride 4
 _THING_PX = 32  # each crop is searched for things of about this size
 _SURROUND_PX = 10
 _SMALLEST_PX = 9
-_USUAL_SHARE = 1 / 20  # of the frame's size; things up to twice or half that are equally likely
+_LEEWAY, _EXPECTED_FIRMNESS = 1.7, 1.5
+_USUAL_PX = 48  # at 720p. It grows more slowly than the frame, because a sharper camera is flown higher
 
 # What a box's log-odds gain from each cue.
 _TEXTURE_WEIGHT, _COLOUR_WEIGHT, _OFF_CENTRE_WEIGHT, _ODD_SIZE_WEIGHT = 2.0, 5.0, -8.0, -2.5
 
 
-def estimate_extent(trunk: Trunk, prior: Prior, image: Image, click: Point) -> Box:
+def estimate_extent(trunk: Trunk, prior: Prior, image: Image, click: Point, expected_px: Optional[float] = None) -> Box:
+    """`expected_px` is the size of a known target that seems to be there."""
     height, width = image.shape[:2]
     octaves = max(1, int(math.log2(0.8 * min(width, height) / _SMALLEST_PX)) + 1)
     zooms = _SMALLEST_PX * 2.0 ** np.arange(octaves) / _THING_PX
@@ -36,7 +38,10 @@ def estimate_extent(trunk: Trunk, prior: Prior, image: Image, click: Point) -> B
     contrast = ((inside - around) @ textures.transpose(1, 0, 2).reshape(_GRID**2, -1)).reshape(len(boxes), octaves, -1)
     novelty = np.stack([_novelty(crop) for crop in crops], axis=1)
     sizes_px = np.sqrt(boxes[:, 2] * boxes[:, 3])[:, None] * zooms
-    oddness = np.abs(np.log(sizes_px / (_USUAL_SHARE * (width * height * 960**2) ** 0.25))) - math.log(1.7)
+    usual_px = _USUAL_PX * (width * height / 960**2) ** 0.25
+    oddness = np.abs(np.log(sizes_px / usual_px)) - math.log(_LEEWAY)
+    if expected_px is not None:
+        oddness = _EXPECTED_FIRMNESS * np.abs(np.log(sizes_px / expected_px))
     log_odds = (
         _TEXTURE_WEIGHT * np.log((contrast**2).mean(axis=2) + 1e-3)
         + _COLOUR_WEIGHT * np.log((inside @ novelty + 0.1) / (around @ novelty + 0.1))

@@ -11,7 +11,7 @@ from clickbait.frames import Image
 from clickbait.learning.base import Arrays, Evidence, Learner, Sample
 from clickbait.learning.instant.examples import Examples
 from clickbait.learning.instant.extent import estimate_extent
-from clickbait.learning.instant.lessons import Lesson
+from clickbait.learning.instant.lessons import LEAST_MATCH, Lesson
 from clickbait.learning.instant.model import Model
 from clickbait.learning.instant.prior import Prior
 from clickbait.learning.instant.scene import working_scale
@@ -79,7 +79,10 @@ class InstantLearner(Learner[View]):
         return look_at(self.look(image), model, [spot_of(box)])[0].match if model else 0.0
 
     def extent(self, view: View, point: Point) -> Box:
-        return estimate_extent(self.trunk, self.prior, view.image, point)
+        looks = [look for key, model in self._models().items() for look in self._search(view, key, model).looks]
+        there = [look for look in looks if look.match > LEAST_MATCH and look.box.contains(point.x, point.y)]
+        expected_px = max(there, key=lambda look: look.match * look.box.size_px).box.size_px if there else None
+        return estimate_extent(self.trunk, self.prior, view.image, point, expected_px)
 
     def learn(self, view: View, sample: Sample) -> bool:
         target = self._targets.get(sample.target_id) or _Target(Model(self.prior, self._blank))

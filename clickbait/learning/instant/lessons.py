@@ -18,10 +18,12 @@ from clickbait.records import Box
 
 _CLICK_SIZES = [*range(len(SIZES_PX))] * 2
 _TRACKED_VIEWS = 2
-_LEAST_MATCH = 0.2  # below this, what the tracker holds no longer looks like the target
+LEAST_MATCH = 0.2  # below this, what the tracker holds no longer looks like the target
 _FAMILIAR_MATCH, _FAMILIAR_EVERY = 0.7, 4  # a view that is already well known is learned one time in so many
 _HARD_MATCH = 0.1  # a false peak below this has nothing to teach
-_LEAST_IN_VIEW = 0.7
+_GOLDEN_TURN = 0.382  # successive turns by this never line up
+_EDGE_REACH = 0.55  # of a box's sides, from its centre
+_CLICK_GROUND_SPOTS, _TRACKED_GROUND_SPOTS = 4, 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,18 +46,18 @@ class Lesson:
     def _click(self, model: Model, box: Box) -> Model:
         match = self._match(model, box) if model.knows_target else 1.0  # a first click is no surprise
         model = model.extended(self._positives(box, _CLICK_SIZES, match, by_operator=True), self.capacity)
-        return model.extended(self._lookalikes(model, box), self.capacity)
+        return model.extended(self._others(model, box, _CLICK_GROUND_SPOTS), self.capacity)
 
     def _tracked(self, model: Model, box: Box) -> Model:
-        if not model.knows_target or _share_in_view(box, self.view.image) < _LEAST_IN_VIEW:
+        if not model.knows_target or is_cut_off(box, self.view.image):
             return model
         match = self._match(model, box)
-        if match < _LEAST_MATCH or (match > _FAMILIAR_MATCH and self.number % _FAMILIAR_EVERY):
+        if match < LEAST_MATCH or (match > _FAMILIAR_MATCH and self.number % _FAMILIAR_EVERY):
             return model
         first = _TRACKED_VIEWS * len(model.examples) + self.number
         sizes = [(first + each * len(SIZES_PX) // _TRACKED_VIEWS) % len(SIZES_PX) for each in range(_TRACKED_VIEWS)]
         positives = self._positives(box, sizes, match, by_operator=False)
-        return model.extended(positives + self._lookalikes(model, box), self.capacity)
+        return model.extended(positives + self._others(model, box, _TRACKED_GROUND_SPOTS), self.capacity)
 
     def _deny(self, model: Model, box: Optional[Box]) -> Model:
         """Learn the very close-ups that misled the search, as well as the box that the operator marked."""
@@ -70,16 +72,26 @@ class Lesson:
 
     def _best_place(self, model: Model) -> Box:
         looks = self.looks(model)
-        if not looks or looks[0].match < _LEAST_MATCH:
+        if not looks or looks[0].match < LEAST_MATCH:
             raise ClickbaitError("nothing in that frame looks like the target yet; click on it instead")
         return looks[0].box
 
     def _match(self, model: Model, box: Box) -> float:
         return look_at(self.view, model, [spot_of(box)])[0].match
 
-    def _lookalikes(self, model: Model, box: Box) -> Examples:
-        """A target is one individual, so while its place is known, every other peak is a hard negative."""
-        others = [look for look in self.looks(model) if look.match > _HARD_MATCH and not _touches(look.box, box)]
+    def _others(self, model: Model, box: Box, ground_spots: int) -> Examples:
+        """A target is one individual, so while its place is known, every other peak is a hard negative.
+
+        So is the bare ground beside it, which makes no peak, but fills much of every positive.
+        """
+        height, width = self.view.image.shape[:2]
+        turns = self.number * _GOLDEN_TURN + np.arange(ground_spots) / ground_spots
+        places = box.x + 1j * box.y + 1.5 * max(box.w, box.h) * np.exp(2j * np.pi * turns)
+        ground = [
+            (at.real, at.imag, box.size_px) for at in places.tolist() if 0 < at.real < width and 0 < at.imag < height
+        ]
+        looks = self.looks(model) + (look_at(self.view, model, ground) if ground else [])
+        others = [look for look in looks if look.match > _HARD_MATCH and not _touches(look.box, box)]
         return self._negatives(others, by_operator=False)
 
     def _positives(self, box: Box, sizes: Sequence[int], match: float, by_operator: bool) -> Examples:
@@ -101,8 +113,8 @@ def _touches(look: Box, target: Box) -> bool:
     return target.contains(look.x, look.y, 0.25 * target.size_px) or look.contains(target.x, target.y)
 
 
-def _share_in_view(box: Box, image: Image) -> float:
+def is_cut_off(box: Box, image: Image) -> bool:
+    """A box that reaches the frame's edge may hold only part of the target, and soon only the ground."""
     height, width = image.shape[:2]
-    across = min(box.x + box.w / 2, width) - max(box.x - box.w / 2, 0)
-    down = min(box.y + box.h / 2, height) - max(box.y - box.h / 2, 0)
-    return max(across, 0) * max(down, 0) / (box.w * box.h)
+    reach_x, reach_y = _EDGE_REACH * box.w, _EDGE_REACH * box.h
+    return not (reach_x < box.x < width - reach_x and reach_y < box.y < height - reach_y)

@@ -18,8 +18,6 @@ from clickbait.networks.runtime import Trunk
 _FILE = "prior-v2.npz"
 _CLOSE_UPS, _SCENES, _SCENE_PX = 1500, 200, 96
 _STRANGERS = 64
-_HYBRIDS = 8
-_KINDS = 3
 _RIDGE = 0.1
 _COLOUR_SHARE = 0.27  # of a likeness
 
@@ -31,20 +29,12 @@ class Prior:
         self.cell_spread: np.ndarray = arrays["cell_spread"]
         self.cell_correlation: np.ndarray = arrays["cell_correlation"]
         self._feature_mean, self._whitening = arrays["feature_mean"], arrays["whitening"]
-        self.strangers = self.embed(arrays["strangers"])
+        self.strangers = self.embed(arrays["strangers"])  # standing negatives for every target
 
     def embed(self, descriptors: np.ndarray) -> np.ndarray:
         """Unit vectors, whose dot product is the likeness of two close-ups."""
         features = unit((descriptors[:, :-COLOUR_BINS] - self._feature_mean) @ self._whitening)
         return np.hstack([features * (1 - _COLOUR_SHARE) ** 0.5, descriptors[:, -COLOUR_BINS:] * _COLOUR_SHARE**0.5])
-
-    def standing_negatives(self, positives: np.ndarray) -> np.ndarray:
-        """Clutter, the target's shape in other colours, and its colours on other shapes. A find needs both."""
-        views = positives[np.linspace(0, len(positives) - 1, _HYBRIDS).astype(int)]
-        recoloured, reshaped = views.copy(), views.copy()
-        recoloured[:, -COLOUR_BINS:] = self.strangers[:_HYBRIDS, -COLOUR_BINS:]
-        reshaped[:, :-COLOUR_BINS] = self.strangers[-_HYBRIDS:, :-COLOUR_BINS]
-        return np.vstack([self.strangers, recoloured, reshaped][:_KINDS])
 
     def standardise(self, cells: np.ndarray) -> np.ndarray:
         return (cells - self.cell_mean) / self.cell_spread

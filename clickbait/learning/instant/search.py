@@ -12,14 +12,12 @@ from clickbait.learning.instant.model import Model
 from clickbait.learning.instant.view import Spot, View
 from clickbait.records import Box, Point
 
-_ROUND = 3  # peaks looked at together
+_PATIENCE = 3  # peaks in a row that come to nothing
 _PROMISING = 0.5  # of the threshold
-_WEAKEST = 0.3  # of the strongest peak
 _SOFTNESS = 0.12  # of the judge's answer, for each unit of log-odds
 _SENSITIVITY_RANGE = 0.6
 _ROUGH_HEAT = 0.4  # the most that a place may glow without a close look
-_REFINE = True
-_APART = 0.42
+_APART = 0.42  # of two boxes' summed sides; they just touch at 0.5
 
 
 @dataclass(frozen=True)
@@ -37,23 +35,14 @@ class Search:
 
 def search(view: View, model: Model, scale: float) -> Search:
     rough, candidates = view.scene(scale).search(model.templates)
+    spots = [(each.x, each.y, each.size_px) for each in candidates]
     looks: List[Look] = []
-    for start in range(0, len(candidates), _ROUND):
-        batch = look_at(view, model, [(each.x, each.y, each.size_px) for each in candidates[start : start + _ROUND]])
-        promising = [look for look in batch if look.match > _PROMISING * model.threshold]
-        if _REFINE and promising:
-            again = look_at(view, model, [(look.box.x, look.box.y, look.box.size_px) for look in promising])
-            batch = [look for look in batch if look not in promising] + [
-                Look(b.spot, b.box, (a.match + b.match) / 2 if _REFINE == 1 else max(a.match, b.match))
-                for a, b in zip(promising, again)
-            ]
-        looks += batch
-        if not promising and start >= _MIN_LOOKS - _ROUND:
-            break
+    wanted = _PATIENCE + 1
+    while len(looks) < min(wanted, len(spots)):
+        looks += look_at(view, model, spots[len(looks) : wanted])
+        promising = [rank for rank, look in enumerate(looks, start=1) if look.match > _PROMISING * model.threshold]
+        wanted = max(promising, default=0) + _PATIENCE
     return Search(rough, sorted(looks, key=lambda look: -look.match))
-
-
-_MIN_LOOKS = 6
 
 
 def look_at(view: View, model: Model, spots: Sequence[Spot]) -> List[Look]:

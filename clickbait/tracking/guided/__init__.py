@@ -8,19 +8,19 @@ from msgspec.structs import replace
 from clickbait.frames import Image
 from clickbait.learning.base import Sample
 from clickbait.learning.instant.learner import InstantLearner
-from clickbait.learning.instant.search import same_thing
+from clickbait.learning.instant.lessons import LEAST_MATCH, is_cut_off
 from clickbait.records import Box
 from clickbait.settings import Settings
 from clickbait.tracking.base import Tracker
 from clickbait.tracking.guided.camera_motion import CameraMotion
 from clickbait.tracking.guided.lock import Fix, Lock
 
-_LEAST_STRENGTH, _LEAST_MATCH, _LEAST_TOGETHER = 0.15, 0.08, 0.55
+_LEAST_STRENGTH, _LEAST_MATCH, _LEAST_TOGETHER = 0.15, 0.12, 0.55
 _RETURN_TOGETHER = 0.75
 _LEARNING_STRENGTH = 0.35
 _LEARN_EVERY = 2  # frames
 _LOCAL_FRAMES = 15  # after this long, where it was last seen says nothing
-_RETURN_SCORE, _SURE_SCORE = 0.5, 0.9
+_RETURN_SCORE, _SURE_SCORE = 0.6, 0.92
 _OWN_TARGET = "tracked"
 _OWN_LESSON_EVERY = 3
 
@@ -83,7 +83,8 @@ class GuidedTracker(Tracker):
         if not self._missed:
             self._velocity_px += 0.5 * (np.array([fix.box.x - carried.x, fix.box.y - carried.y]) - self._velocity_px)
         self._box, self._missed, self._glimpse = fix.box, 0, None
-        if fix.strength > _LEARNING_STRENGTH and self._frames % _LEARN_EVERY == 0:
+        trusted = fix.strength > _LEARNING_STRENGTH and match > LEAST_MATCH
+        if trusted and self._frames % _LEARN_EVERY == 0 and not (is_cut_off(fix.box, image) and match < 0.6):
             self._lock.learn(fix)
         return fix
 

@@ -1,0 +1,43 @@
+import pytest
+
+from clickbait.errors import ClickbaitError
+from clickbait.offline.clicks import read_clicks
+
+
+def read(tmp_path, text):
+    (tmp_path / "clicks.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return [(each.frame, each.tag.kind, each.tag.x, each.tag.y) for each in read_clicks(tmp_path / "clicks.csv")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "frame,x,y,kind\n3,10.5,20,\n7,,,absent\n",
+        "\ufeffFrame;X;Y;Kind\r\n3;10,5;20;Target\r\n7;;;ABSENT\r\n;;;\r\n",
+        "Flight 12\n\nkind\tnote\ty\tx\tframe\nabsent\tgone\t\t\t7\n\n\t\t20\t10.5\t3.0",
+        'sep=,\r"frame", "x", "y", "kind",\r3, "10,5", 20\r7, , , absent,',
+    ],
+    ids=["clean", "a European spreadsheet", "a title and other columns", "quoted"],
+)
+def test_files_as_people_save_them(tmp_path, text):
+    assert read(tmp_path, text) == [(3, "target", 10.5, 20), (7, "absent", None, None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("3,10,20\n", "no header line"),
+        ("frame,x,y\n", "no clicks"),
+        ("frame,x,y\n3,10,5,20,5\n", "line 2: 5 values"),
+        ("frame,x,y\n\n3,ten,20\n", "line 3: x must be a number"),
+        ("frame;x;y\n3;1,234;20\n", "decimal or a thousands comma"),
+        ("frame,x,y\n1.5,1,2\n", "whole number"),
+        ("frame,x,y,kind\n1,1,2,maybe\n", "kind must be one of"),
+        ("frame,x,y,type\n1,1,2,not\n", "must be named kind"),
+        ("frame,x,y,x\n1,1,2,3\n", "appears twice"),
+        ("frame,x,y\n".encode("utf-16"), "save it as UTF-8"),
+    ],
+)
+def test_a_bad_file_names_the_cause(tmp_path, text, cause):
+    with pytest.raises(ClickbaitError, match=cause):
+        read(tmp_path, text)

@@ -1,0 +1,134 @@
+"""Tags, targets and tracks, as the session keeps them."""
+
+import dataclasses
+
+import cv2
+import pytest
+
+from clickbait.errors import ClickbaitError
+from clickbait.frames import Frame
+from clickbait.records import MAX_TARGETS, Tag
+from clickbait.session import Session
+from clickbait.settings import Settings
+from tests.session.simulated_operator import SMALL, click, fly, frame, hits
+
+
+@pytest.fixture
+def session():
+    return Session(Settings())
+
+
+def status(session):
+    (target,) = session.targets()
+    return target
+
+
+def test_nothing_is_detected_before_a_click(session):
+    outcome = session.step(frame(0))
+    assert (outcome.result.present, outcome.result.detections, outcome.heat) == (False, [], None)
+
+
+def test_a_late_click_is_learned_from_its_own_frame_and_the_tracker_catches_up(session):
+    click(session, 0, later=[frame(index) for index in range(1, 12)])
+    assert status(session).box.overlap(SMALL.box(11)) > 0.4
+    assert hits(session.step(frame(12)).result, SMALL.box(12))
+
+
+def test_the_track_is_lost_while_the_hiker_is_away_and_comes_back_unclicked(session):
+    click(session, 80)
+    states = {}
+    for index in range(81, 150):
+        session.step(frame(index))
+        states[index] = status(session)
+    away = [index for index in states if all(SMALL.box(near) is None for near in (index - 1, index, index + 1))]
+    assert len(away) > 10
+    assert {states[index].tracking for index in away} == {"lost"}
+    assert states[away[0]].training_events == states[away[-1]].training_events
+    assert states[149].box.overlap(SMALL.box(149)) > 0.4
+    assert states[149].tag_id == "click-80"
+
+
+def test_a_tracker_that_cannot_recover_asks_for_a_click():
+    session = Session(Settings(tracker="medianflow"))
+    click(session, 0)
+    assert status(session).tracking == "following"
+    session.interrupt()
+    assert status(session).tracking == "wants_click"
+
+
+def test_the_track_survives_a_change_of_resolution(session):
+    click(session, 0)
+    for index in (1, 2, 3):
+        session.step(Frame(index, cv2.resize(frame(index).image, None, fx=1.5, fy=1.5)))
+    assert status(session).box.contains(1.5 * SMALL.box(3).x, 1.5 * SMALL.box(3).y)
+
+
+def test_damaged_frames_are_searched_but_never_learned(session):
+    click(session, 0)
+    damaged = [dataclasses.replace(frame(index), damaged=True) for index in range(1, 6)]
+    assert all(session.step(each).result.present for each in damaged)
+    with pytest.raises(ClickbaitError, match="damaged"):
+        session.apply(Tag("second", "1", x=5, y=5), damaged[0])
+    assert session.training_events == 1
+
+
+def test_undoing_a_misclick_returns_to_the_target_and_undoing_all_forgets_it(session):
+    click(session, 0)
+    before = session.recognise(frame(8)).result
+    click(session, 1, x=60, y=300)
+    fly(session, range(2, 6))
+    session.undo("click-1")
+    assert session.recognise(frame(8)).result.score == pytest.approx(before.score, abs=1e-4)
+    fly(session, range(6, 9))
+    assert status(session).box.overlap(SMALL.box(8)) > 0.4
+    with pytest.raises(ClickbaitError, match="already undone"):
+        session.undo("click-1")
+    session.undo("click-0")
+    assert session.targets() == []
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"x": 640, "y": 10}, "outside the 640x360 frame"),
+        ({"x": float("nan"), "y": 10}, "outside"),
+        ({"x": 10}, "needs x and y"),
+        ({"x": 10, "y": 10, "w": 5}, "both w and h"),
+        ({"kind": "absent", "x": 1, "y": 1}, "whole frame"),
+        ({"kind": "present"}, "click on it"),
+        ({"x": 1, "y": 1, "target": "two\nlines"}, "one line"),
+    ],
+)
+def test_a_bad_tag_is_refused_and_leaves_nothing(session, fields, cause):
+    with pytest.raises(ClickbaitError, match=cause):
+        session.apply(Tag("bad", "0", **fields), frame(0))
+    assert (session.targets(), session.undoable()) == ([], [])
+
+
+def test_targets_are_named_limited_renamed_and_carried_to_another_session(session):
+    hiker = click(session, 0, target="hiker", later=None)
+    for number in range(1, MAX_TARGETS):
+        click(session, 0, tag_id=f"t{number}", x=70 * number, y=20, target=f"thing {number}", later=None)
+    with pytest.raises(ClickbaitError, match="limit of 8"):
+        click(session, 0, tag_id="ninth", target="ninth")
+    with pytest.raises(ClickbaitError, match="already a target named"):
+        session.rename(hiker, "thing 1")
+    session.rename(hiker, "Zoë")
+
+    other = Session(Settings())
+    click(other, 0, tag_id="own", x=20, y=20, target="Zoë")
+    assert other.load(session.export([hiker])) == other.load(session.export([hiker])) == [hiker]
+    assert [target.name for target in other.targets()] == ["Zoë", "Zoë 2"]
+    assert other.undoable() == ["own", "click-0"]
+    assert [each.target for each in hits(other.recognise(frame(3)).result, SMALL.box(3))] == ["Zoë 2"]
+    with pytest.raises(ClickbaitError, match="more than 8"):
+        other.load(session.export())
+    assert len(other.targets()) == 2
+
+
+def test_a_target_from_another_backbone_is_refused_by_name(session):
+    other = Session(Settings(backbone="resnet18"))
+    click(other, 0)
+    assert hits(other.step(frame(1)).result, SMALL.box(1))
+    with pytest.raises(ClickbaitError, match="taught with instant on resnet18"):
+        session.load(other.export())
