@@ -153,7 +153,8 @@ class Daemon:
             await asyncio.wait([searching])
             deadline_s = time.monotonic() + _LAST_WORDS_S
             await _until(lambda: self._all_sent() or not self._link.connected or time.monotonic() > deadline_s)
-            linking.cancel()
+            while linking.cancel():  # before Python 3.12 a timeout can swallow a cancellation
+                await asyncio.wait([linking], timeout=_LAST_WORDS_S)
             stopping.cancel()
             self._recorder.close()
             await asyncio.wait(parts)
@@ -164,7 +165,7 @@ class Daemon:
         if self._recorder.problem:
             raise ClickbaitError(f"the last of this flight was not stored: {self._recorder.problem}")
         if unsent := self._equipment.journal.unsent():
-            log.info("%d reports wait in the journal, and will be sent on the next flight.", unsent)
+            log.info("Reports that wait in the journal for the next link: %d.", unsent)
         return self._searcher.summary(self._inbox.dropped_frames)
 
     async def _play_out(self, reading: asyncio.Future) -> None:
@@ -210,7 +211,7 @@ def log_to_terminal() -> None:
     logger.propagate = False
 
 
-def _in_thread(name: str, function: Callable[..., None], *arguments: Any) -> asyncio.Future:
+def _in_thread(name: str, function: Callable[..., object], *arguments: Any) -> asyncio.Future:
     """Unlike an executor's, this thread cannot keep the process alive when a camera's driver hangs."""
     outcome: concurrent.futures.Future = concurrent.futures.Future()
 

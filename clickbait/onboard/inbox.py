@@ -56,6 +56,11 @@ class Inbox:
         return not self._orders
 
     @property
+    def work_is_near(self) -> bool:
+        with self._changed:
+            return bool(self._orders or self._decoded or self._preparing or self._prepared)
+
+    @property
     def out_of_frames(self) -> bool:
         """For good."""
         with self._changed:

@@ -28,11 +28,9 @@ def restore(session: Session, journal: Journal, target_file: Optional[bytes]) ->
             raise ClickbaitError(
                 f"the targets in {journal.path} do not load ({error}); restore the settings, or choose another --data"
             ) from error
-    relearned = False
     for lesson in journal.lessons_since_checkpoint():
         try:
             session.apply(lesson.tag, to_frame(lesson.picture), None)
-            relearned = True
         except ClickbaitError as error:
             log.warning("A journalled tag could not be learned again: %s.", error)
     sensitivity = journal.fact("sensitivity")
@@ -43,8 +41,6 @@ def restore(session: Session, journal: Journal, target_file: Optional[bytes]) ->
         session.set_sensitivity(sensitivity)
     if target_file is not None:
         _load_once(session, journal, target_file)
-    if relearned:
-        journal.write_facts(session.export())
 
 
 def _load_once(session: Session, journal: Journal, data: bytes) -> None:
@@ -65,7 +61,7 @@ class Checkpoints:
         self._session = session
         self._every_s = every_s
         self._due_s = time.monotonic() + every_s
-        self._training_events = session.training_events
+        self._training_events = 0  # so tags that were learned again at the start count as news
 
     @property
     def behind(self) -> bool:

@@ -152,7 +152,6 @@ class Recorder:
                 stored.append(step())
             except JournalError as error:
                 problem = str(error)
-            self._wrote()
         if problem:
             self._retry_due_s = time.monotonic() + _RETRY_S
             if self.problem is None:
@@ -201,6 +200,7 @@ class Recorder:
                 self._stranded(seen)
             raise
         self._refused = {}
+        self._wrote()
         return True
 
     def _take_sightings(self) -> List[ContactSeen]:

@@ -2,8 +2,10 @@
 
 import time
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Deque, Iterable, List, Optional, Protocol, Tuple
+
+import msgspec
 
 from clickbait.geo import ContactBook, ContactUpdate, footprint, locate
 from clickbait.onboard.inbox import Delivery, Inbox
@@ -15,9 +17,10 @@ from clickbait.onboard.previews import Searched
 from clickbait.onboard.recent import RecentFrames
 from clickbait.onboard.recorder import Recorder
 from clickbait.protocol import Status, Teach
-from clickbait.session import Session
+from clickbait.session import Outcome, Session
 
 _IDLE_S = 0.25
+_STILL_LIVE_S = 1.0
 _RATES_OVER_S = 2.0
 # A restart in flight must not double a contact, but yesterday's must not swallow today's find.
 _CONTACTS_RESUME_WITHIN_S = 1800.0
@@ -68,7 +71,8 @@ class Searcher:
         self._desk = OrderDesk(session, recent, recorder, self._checkpoints, journal.handled_order_ids())
         resumed = journal.contacts(since=time.time() - _CONTACTS_RESUME_WITHIN_S)
         self._contacts = ContactBook(session.settings.camera, flight_id, resumed)
-        self._take: Optional[int] = None
+        self._last_shot: Optional[Shot] = None
+        self._second_looks = 0
         self._order_unseen = False
         self._frames = 0
         self._first_s = self._last_s = 0.0
@@ -98,6 +102,8 @@ class Searcher:
                 self._search(work)
             elif isinstance(work, Delivery):
                 self._obey(work)
+                if self._order_unseen and not inbox.work_is_near:
+                    self._look_again()
             ended = inbox.out_of_frames
             if work is None or ended:
                 self._record(self._contacts.flush())
@@ -112,29 +118,42 @@ class Searcher:
             self._recorder.checkpoint(self._checkpoints.take())
 
     def _obey(self, delivery: Delivery) -> None:
-        if self._desk.handle(delivery) and isinstance(delivery.order, Teach):
-            self._contacts.hear(delivery.order.tag)
-        self._order_unseen = True
+        if self._desk.handle(delivery):
+            self._order_unseen = True
+            if isinstance(delivery.order, Teach):
+                self._contacts.hear(delivery.order.tag)
         self._note_state()
         self._listener.status_changed()
 
+    def _look_again(self) -> None:
+        """Show what an order did without waiting for the camera. Video that has stopped is not shown again."""
+        last = self._last_shot
+        if last is not None and time.monotonic() - last.taken_s < _STILL_LIVE_S:
+            self._second_looks += 1
+            info = msgspec.structs.replace(last.info, frame_id=f"{last.info.frame_id}.{self._second_looks}")
+            self._show(replace(last, info=info), self._session.recognise(last.frame))
+
     def _search(self, shot: Shot) -> None:
         self._first_s = self._first_s or time.monotonic()
-        if self._take not in (None, shot.take):
+        if self._last_shot is not None and self._last_shot.take != shot.take:
             self._session.interrupt()
             self._contacts.interrupt()
-        self._take = shot.take
-        frame, camera = shot.frame, self._session.settings.camera
-        outcome = self._session.step(frame)
-        self._recent.add(shot)
+        self._last_shot = shot
+        outcome = self._session.step(shot.frame)
         self._note_state()
-        detections = outcome.result.detections
-        locations = [locate(each, frame.pose, frame.width, frame.height, camera) for each in detections]
-        view = footprint(frame.pose, frame.width, frame.height, camera)
-        self._listener.searched(Searched(shot, outcome, self._state[0], locations, view, self._order_unseen))
-        self._order_unseen = False
-        self._record(self._contacts.observe(frame, detections, shot.info.frame_id, shot.info.captured_at), shot)
+        self._show(shot, outcome)
+        detections, info = outcome.result.detections, shot.info
+        self._record(self._contacts.observe(shot.frame, detections, info.frame_id, info.captured_at), shot)
         self._count_frame()
+
+    def _show(self, shot: Shot, outcome: Outcome) -> None:
+        self._recent.add(shot)
+        view = shot.frame.pose, shot.frame.width, shot.frame.height, self._session.settings.camera
+        locations = [locate(each, *view) for each in outcome.result.detections]
+        self._listener.searched(
+            Searched(shot, outcome, self._state[0], locations, footprint(*view), self._order_unseen)
+        )
+        self._order_unseen = False
 
     def _record(self, updates: Iterable[ContactUpdate], shot: Optional[Shot] = None) -> None:
         for contact, new_picture in updates:

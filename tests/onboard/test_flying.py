@@ -112,6 +112,19 @@ def test_a_frame_that_the_aircraft_no_longer_has_is_fetched_from_the_station(fly
     assert [each.name for each in station.next(Preview, finds_the_ball).targets] == ["kept"]
 
 
+def test_the_effect_of_a_click_is_shown_without_waiting_for_the_next_frame(fly, station, video):
+    def shown_again():
+        preview = station.next(Preview, lambda each: each.info.frame % 100 < 60 and "." not in each.info.frame_id)
+        station.order(station.click(preview))
+        station.next(Preview)
+        return [each for each in station.all(Preview) if each.info.frame == preview.info.frame][1:]
+
+    fly(source=video(200, fps=1))
+    again = station.wait(shown_again, "a click that is learned within the second")[0]
+    assert finds_the_ball(again)
+    assert station.order(station.click(again)).error is None
+
+
 def test_a_frozen_frame_comes_sharp(fly, station):
     fly(onboard="preview_width_px = 160")
     preview = station.next(Preview)
