@@ -18,6 +18,7 @@ from groundstation import limits, sockets
 from groundstation.errors import StoreError
 from groundstation.fleet import Aircraft
 from groundstation.station import Station
+from groundstation.tasks import until_one_ends
 from groundstation.vetting import vetted
 
 log = logging.getLogger(__name__)
@@ -114,7 +115,7 @@ class Link:
         aircraft = self._station.fleet.connect(hello, self)
         log.info("%s connected", self._name)
         try:
-            await sockets.until_one_ends(
+            await until_one_ends(
                 self._listen(aircraft),
                 self._send_orders(aircraft),
                 self._send_holds(),

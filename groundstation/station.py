@@ -19,6 +19,7 @@ from groundstation.recorder import Recorder
 from groundstation.records import Order, Vehicle
 from groundstation.store import Store
 from groundstation.store.tables import CONTACTS, ORDERS, VEHICLES
+from groundstation.tasks import cancel
 from groundstation.tiles import Tiles
 
 _SNAPSHOT_ORDERS = 200
@@ -53,8 +54,8 @@ class Station:
         try:
             yield station
         finally:
-            watching.cancel()
             station.recorder.stop()
+            await cancel([watching])
             with suppress(TimeoutError):
                 await asyncio.wait_for(asyncio.gather(*station._writes), _LAST_WRITES_S)
 

@@ -12,6 +12,7 @@ from groundstation.hub import Browser
 from groundstation.link import Link
 from groundstation.routes import TheStation
 from groundstation.station import Station
+from groundstation.tasks import until_one_ends
 
 router = APIRouter()
 
@@ -43,7 +44,7 @@ async def live(station: TheStation, socket: WebSocket) -> None:
     await socket.accept(_SUBPROTOCOL if _SUBPROTOCOL in socket.scope["subprotocols"] else None)
     try:
         with station.hub.joined() as browser:
-            await sockets.until_one_ends(_listen(socket, browser), _tell(socket, browser, station))
+            await until_one_ends(_listen(socket, browser), _tell(socket, browser, station))
     except ClickbaitError as error:
         await sockets.close(socket, sockets.POLICY_VIOLATION, str(error))
     except WebSocketDisconnect:
