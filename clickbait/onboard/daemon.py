@@ -197,7 +197,9 @@ class Daemon:
     def _introduce(self) -> None:
         hello, equipment = self._hello, self._equipment
         log.info("Aircraft %s (%s), journal in %s", hello.name, hello.vehicle_id, equipment.plan.data)
-        log.info("Video: %s. Telemetry: %s.", hello.source, equipment.telemetry.name or "none")
+        log.info("Video: %s.", hello.source)
+        if equipment.telemetry.name:
+            log.info("Telemetry: %s.", equipment.telemetry.name)
         log.info("Learner: %s with %s, on %s.", hello.learner, hello.backbone, hello.device)
         names = [target.name for target in equipment.session.targets()]
         log.info("Targets: %s.", ", ".join(names) or "none yet")
