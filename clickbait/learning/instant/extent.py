@@ -18,11 +18,12 @@ _CROP_PX, _GRID = 96, 24  # stride 4
 _THING_PX = 32  # each crop is searched for things of about this size
 _SURROUND_PX = 10
 _SMALLEST_PX = 9
-_LEEWAY, _EXPECTED_FIRMNESS = 1.7, 1.5
+_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+_LEEWAY, _GROWTH_FIRMNESS = 1.7, 2.5
 _USUAL_PX = 48  # at 720p. It grows more slowly than the frame, because a sharper camera is flown higher
 
 # What a box's log-odds gain from each cue.
-_TEXTURE_WEIGHT, _COLOUR_WEIGHT, _OFF_CENTRE_WEIGHT, _ODD_SIZE_WEIGHT = 2.0, 5.0, -8.0, -2.5
+_TEXTURE_WEIGHT, _VARIETY_WEIGHT, _COLOUR_WEIGHT, _OFF_CENTRE_WEIGHT, _ODD_SIZE_WEIGHT = 2.0, 2.0, 4.5, -9.0, -2.5
 
 
 def estimate_extent(trunk: Trunk, prior: Prior, image: Image, click: Point, expected_px: Optional[float] = None) -> Box:
@@ -31,19 +32,25 @@ def estimate_extent(trunk: Trunk, prior: Prior, image: Image, click: Point, expe
     octaves = max(1, int(math.log2(0.8 * min(width, height) / _SMALLEST_PX)) + 1)
     zooms = _SMALLEST_PX * 2.0 ** np.arange(octaves) / _THING_PX
     crops = np.stack([cut(image, click.x, click.y, _CROP_PX * zoom, _CROP_PX) for zoom in zooms])
-    textures = trunk.crops(crops)[0].reshape(octaves, _GRID**2, -1)
-    textures = textures / prior.cell_spread[: textures.shape[2]]
-    boxes, inside, around = _candidates()
+    fine, _, coarse = trunk.crops(crops)
+    fine, coarse = fine / prior.cell_spread[: fine.shape[3]], coarse / prior.cell_spread[-3 - coarse.shape[3] : -3]
+    boxes, inside, around, coarse_inside = _candidates()
 
-    contrast = ((inside - around) @ textures.transpose(1, 0, 2).reshape(_GRID**2, -1)).reshape(len(boxes), octaves, -1)
-    novelty = np.stack([_novelty(crop) for crop in crops], axis=1)
+    contrast = (_pool(inside - around, fine) ** 2).mean(axis=2)
+    # A whole thing has parts that differ; a patch of one does not.
+    energy = _pool(coarse_inside, (coarse**2).mean(axis=3, keepdims=True))[..., 0]
+    variety = np.maximum(energy - (_pool(coarse_inside, coarse) ** 2).mean(axis=2), 0)
+    novelty = np.stack([_joined_to_click(_novelty(crop)) for crop in crops], axis=1)
     sizes_px = np.sqrt(boxes[:, 2] * boxes[:, 3])[:, None] * zooms
     usual_px = _USUAL_PX * (width * height / 960**2) ** 0.25
     oddness = np.abs(np.log(sizes_px / usual_px)) - math.log(_LEEWAY)
     if expected_px is not None:
-        oddness = _EXPECTED_FIRMNESS * np.abs(np.log(sizes_px / expected_px))
+        # Taking in a neighbour teaches the wrong thing, which taking only a part does not.
+        growth = np.log(sizes_px / expected_px)
+        oddness = np.maximum(_GROWTH_FIRMNESS * growth, -growth)
     log_odds = (
-        _TEXTURE_WEIGHT * np.log((contrast**2).mean(axis=2) + 1e-3)
+        _TEXTURE_WEIGHT * np.log(contrast + 1e-3)
+        + _VARIETY_WEIGHT * np.log(variety + 0.05)
         + _COLOUR_WEIGHT * np.log((inside @ novelty + 0.1) / (around @ novelty + 0.1))
         + _OFF_CENTRE_WEIGHT * ((boxes[:, :2] / boxes[:, 2:]) ** 2).sum(axis=1, keepdims=True)
         + _ODD_SIZE_WEIGHT * np.maximum(oddness, 0) ** 2
@@ -57,6 +64,23 @@ def estimate_extent(trunk: Trunk, prior: Prior, image: Image, click: Point, expe
     return Box(click.x + float(x), click.y + float(y), float(w), float(h))
 
 
+def _pool(weights: np.ndarray, maps: np.ndarray) -> np.ndarray:
+    """(boxes, crops, channels) from (boxes, cells) and (crops, rows, columns, channels)."""
+    by_cell = maps.transpose(1, 2, 0, 3).reshape(weights.shape[1], -1)
+    return (weights @ by_cell).reshape(len(weights), len(maps), -1)
+
+
+def _joined_to_click(novelty: np.ndarray) -> np.ndarray:
+    """Each cell is as novel as the dullest on its best path from the middle, so a neighbour across a gap is not."""
+    ceiling = novelty.reshape(_GRID, _GRID)
+    middle = (slice(_GRID // 2 - 2, _GRID // 2 + 2),) * 2
+    joined = np.zeros_like(ceiling)
+    joined[middle] = ceiling[middle]
+    for _ in range(_GRID // 2):
+        joined = np.minimum(cv2.dilate(joined, _NEIGHBOURS), ceiling)
+    return joined.ravel()
+
+
 def _novelty(crop: Image) -> np.ndarray:
     """For each cell, how far its colour is from the nearest few on the crop's rim."""
     small = cv2.resize(crop, (_GRID, _GRID), interpolation=cv2.INTER_AREA)
@@ -68,8 +92,8 @@ def _novelty(crop: Image) -> np.ndarray:
 
 
 @lru_cache(maxsize=None)
-def _candidates() -> Tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Boxes around a crop's centre, and weights that average the cells inside and around each."""
+def _candidates() -> Tuple[np.ndarray, ...]:
+    """Boxes around a crop's centre, and weights that average the cells inside each, around it, and inside at stride 16."""
     sizes_px = _THING_PX * 2 ** np.array([-1 / 3, 0, 1 / 3])
     stretches = 2 ** np.array([-0.8, -0.5, -0.25, 0, 0.25, 0.5, 0.8])
     shifts = [-0.2, -0.07, 0.07, 0.2]
@@ -81,12 +105,13 @@ def _candidates() -> Tuple[np.ndarray, np.ndarray, np.ndarray]:
     )
     inside = _cover(boxes, 0)
     around = _cover(boxes, _SURROUND_PX) - inside
-    return boxes, inside / inside.sum(axis=1, keepdims=True), around / around.sum(axis=1, keepdims=True)
+    covers = (inside, around, _cover(boxes, 0, _GRID // 4))
+    return (boxes, *(cover / cover.sum(axis=1, keepdims=True) for cover in covers))
 
 
-def _cover(boxes: np.ndarray, margin_px: float) -> np.ndarray:
-    step_px = _CROP_PX / _GRID
-    centres = (np.arange(_GRID) + 0.5) * step_px - _CROP_PX / 2
+def _cover(boxes: np.ndarray, margin_px: float, grid: int = _GRID) -> np.ndarray:
+    step_px = _CROP_PX / grid
+    centres = (np.arange(grid) + 0.5) * step_px - _CROP_PX / 2
     depth = boxes[:, 2:, None] / 2 + margin_px - np.abs(centres - boxes[:, :2, None])
     along = np.clip(depth / step_px + 0.5, 0, 1).astype(np.float32)
     return (along[:, 1, :, None] * along[:, 0, None, :]).reshape(len(boxes), -1)

@@ -81,7 +81,7 @@ class InstantLearner(Learner[View]):
     def extent(self, view: View, point: Point) -> Box:
         looks = [look for key, model in self._models().items() for look in self._search(view, key, model).looks]
         there = [look for look in looks if look.match > LEAST_MATCH and look.box.contains(point.x, point.y)]
-        expected_px = max(there, key=lambda look: look.match * look.box.size_px).box.size_px if there else None
+        expected_px = max(there, key=lambda look: look.match).box.size_px if there else None
         return estimate_extent(self.trunk, self.prior, view.image, point, expected_px)
 
     def learn(self, view: View, sample: Sample) -> bool:

@@ -18,12 +18,7 @@ _NOISE, _OPERATOR_NOISE = 0.06, 0.02
 _BASE_THRESHOLD, _BREADTH_RISE, _CLUTTER_RISE = 0.3, 0.1, 0.25
 _BROAD_POSITIVES = 100
 _READY_POSITIVES, _RECENT = 60, 24
-_TWIN_LIKENESS = (0.66, 0.66)
-_APART_LESSONS = 30
-_OWN_Q = 0.5
-_OWN_LESS = 0.0
-_CHAIN = 0
-_CHAIN_BAR = 0.7
+_FIRST_TWIN_LIKENESS, _TWIN_RANGE, _APART_LESSONS = 0.66, (0.5, 0.72), 30
 _DENIED_LIKENESS = 0.8
 
 
@@ -99,16 +94,15 @@ class Model:
         positive, by_operator = self.examples.positive, self.examples.by_operator
         denied = self._likeness[~positive & by_operator].max(axis=0, initial=-1) > _DENIED_LIKENESS
         positives = positive & (by_operator | ~denied)
-        resemblance = self._likeness[positives].max(axis=0, initial=-1)
+        twin = self._likeness[positives].max(axis=0, initial=-1) > self._twin_likeness(positives)
+        return positives | (~positive & (by_operator | ~twin))
+
+    def _twin_likeness(self, positives: np.ndarray) -> float:
+        """How like itself the target is, a few seconds apart."""
         lessons = self.examples.lesson[positives]
         apart = np.abs(lessons[:, None] - lessons) >= _APART_LESSONS
         own = np.where(apart, self._likeness[positives][:, positives], -1).max(axis=0, initial=-1)
-        bar = np.clip(np.quantile(own[own > -1], _OWN_Q) - _OWN_LESS, *_TWIN_LIKENESS) if (own > -1).any() else 0.66
-        self.bar = bar
-        twin = resemblance > bar
-        for _ in range(_CHAIN):
-            twin |= self._likeness[twin & ~positive].max(axis=0, initial=-1) > _CHAIN_BAR
-        return positives | (~positive & (by_operator | ~twin))
+        return float(np.clip(np.median(own[own > -1]), *_TWIN_RANGE)) if apart.any() else _FIRST_TWIN_LIKENESS
 
     @cached_property
     def _regression(self) -> Tuple[np.ndarray, np.ndarray]:

@@ -18,6 +18,7 @@ from clickbait.tracking.guided.lock import Fix, Lock
 _LEAST_STRENGTH, _LEAST_MATCH, _LEAST_TOGETHER = 0.15, 0.12, 0.55
 _RETURN_TOGETHER = 0.75
 _LEARNING_STRENGTH = 0.35
+_CLEAR_MATCH = 0.6
 _LEARN_EVERY = 2  # frames
 _LOCAL_FRAMES = 15  # after this long, where it was last seen says nothing
 _RETURN_SCORE, _SURE_SCORE = 0.6, 0.92
@@ -70,7 +71,6 @@ class GuidedTracker(Tracker):
         expected = replace(self._box, x=min(max(self._box.x, 0), width), y=min(max(self._box.y, 0), height))
         fix = self._lock.fix(image, expected, doubt=1 + 0.1 * self._missed)
         match = self._learner.match(image, self._target_id, fix.box)
-        self.debug = (fix.strength, match)
         if not (
             0 <= fix.box.x < width
             and 0 <= fix.box.y < height
@@ -84,7 +84,7 @@ class GuidedTracker(Tracker):
             self._velocity_px += 0.5 * (np.array([fix.box.x - carried.x, fix.box.y - carried.y]) - self._velocity_px)
         self._box, self._missed, self._glimpse = fix.box, 0, None
         trusted = fix.strength > _LEARNING_STRENGTH and match > LEAST_MATCH
-        if trusted and self._frames % _LEARN_EVERY == 0 and not (is_cut_off(fix.box, image) and match < 0.6):
+        if trusted and self._frames % _LEARN_EVERY == 0 and not (match < _CLEAR_MATCH and is_cut_off(fix.box, image)):
             self._lock.learn(fix)
         return fix
 

@@ -18,6 +18,7 @@ _RIDGE = 0.3
 _FIRST_SHARE = 0.5  # the first box is the only one known to be right
 _LEARNING_RATE = 0.05
 _STIFFNESS = 0.6
+_LOOSE, _USUAL_SNUGNESS, _TIGHTENING = 0.65, 0.4, 0.95
 _USUAL_FILL, _ADAPTIVE_SHARE = 0.7, 0.5
 
 
@@ -37,7 +38,7 @@ class Patch:
 
     def statistics(self, offset_px: np.ndarray, sides_px: np.ndarray) -> List[np.ndarray]:
         """Sums that tell the inside of this box from its surroundings, by cell and by colour."""
-        by_cell, by_pixel = (self._cover(offset_px, sides_px, step_px) for step_px in (_STEP_PX, 1))
+        by_cell, by_pixel = (self.cover(offset_px, sides_px, step_px) for step_px in (_STEP_PX, 1))
         return [
             self.cells.T @ self.cells / len(by_cell),
             self.cells.T @ by_cell / len(by_cell),
@@ -45,7 +46,7 @@ class Patch:
             np.bincount(self.colours, minlength=_COLOURS).astype(float),
         ]
 
-    def _cover(self, offset_px: np.ndarray, sides_px: np.ndarray, step_px: int) -> np.ndarray:
+    def cover(self, offset_px: np.ndarray, sides_px: np.ndarray, step_px: int) -> np.ndarray:
         distances_px = np.abs(np.arange(step_px / 2, _PATCH_PX, step_px) + (self.corner_px - offset_px)[:, None])
         across, down = np.clip((sides_px[:, None] / 2 - distances_px) / step_px + 0.5, 0, 1).astype(np.float32)
         return np.outer(down, across).ravel()
@@ -66,10 +67,14 @@ class Outline:
             grows = self._fit(sums, patch, offset_px, sides_px)[1] > sides_px
             low, high = np.where(grows, self._edge_levels, low), np.where(grows, high, self._edge_levels)
         self._edge_levels = (low + high) / 2
+        self._first_snugness = self._snugness(patch, offset_px, sides_px)
 
     def fit(self, patch: Patch, offset_px: np.ndarray, sides_px: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
         """The offset and sides of the best box near this one."""
-        return self._fit(self._mask_sums(patch), patch, offset_px, sides_px)
+        fitted_offset_px, fitted_sides_px = self._fit(self._mask_sums(patch), patch, offset_px, sides_px)
+        if self._snugness(patch, offset_px, sides_px) < _LOOSE * min(self._first_snugness, _USUAL_SNUGNESS):
+            fitted_sides_px = np.minimum(fitted_sides_px, _TIGHTENING * sides_px)
+        return fitted_offset_px, fitted_sides_px
 
     def learn(self, patch: Patch, offset_px: np.ndarray, sides_px: np.ndarray) -> None:
         newest = patch.statistics(offset_px, sides_px)
@@ -83,6 +88,16 @@ class Outline:
         gram[np.diag_indices_from(gram)] += _RIDGE
         self._read_out = np.linalg.solve(gram, moments)
         self._colour_odds = ((inside + 0.1) / (everywhere + 0.5)).astype(np.float32)
+
+    def _snugness(self, patch: Patch, offset_px: np.ndarray, sides_px: np.ndarray) -> float:
+        """1 if the target's colours reach the box's edge, and 0 if a margin of ground lies between.
+
+        The cells see far around them, and would go on vouching for a box that has grown too large.
+        """
+        odds = self._colour_odds.take(patch.colours)
+        core, box, wide = (patch.cover(offset_px, share * sides_px, 1) for share in (0.6, 1.0, 1.5))
+        middle, margin, outside = (float(odds @ part / (part.sum() + 1e-6)) for part in (core, box - core, wide - box))
+        return (margin - outside + 0.01) / (max(middle - outside, 0) + 0.01)
 
     def _mask_sums(self, patch: Patch) -> np.ndarray:
         """The integral image of each pixel's chance of belonging to the target."""
