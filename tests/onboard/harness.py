@@ -216,7 +216,7 @@ def video(tmp_path_factory):
     """A function from a number of frames to a file of `Clip`."""
     folder = tmp_path_factory.mktemp("clips")
 
-    def make(frames=1200, fps=20):
+    def make(frames=4800, fps=20):
         path = folder / f"ball-{frames}-{fps}.mp4"
         return path if path.exists() else Clip().write(path, frames, fps)
 

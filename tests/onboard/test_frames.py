@@ -31,7 +31,7 @@ def play(recent, serials, take=0):
 
 
 def test_a_shown_frame_outlasts_the_decoded_ones_and_the_tracker_is_led_to_the_present():
-    recent = RecentFrames(20 * FRAME_BYTES)
+    recent = RecentFrames(24 * FRAME_BYTES)
     play(recent, range(41))
     assert recent.find("4") is None
     assert (recent.find("3").frame().image == 3).all()

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import cv2
 import numpy as np
+import pytest
 
 from clickbait.sources.sim import Flight
 from tests.onboard.harness import Clip, Relay
@@ -34,6 +35,7 @@ def write_subtitles(path, seconds):
     path.write_text("\n".join(entries))
 
 
+@pytest.mark.timeout(900)
 def test_after_3000_frames_without_a_link_every_contact_and_tag_arrives_once(rig):
     video = Clip().write(rig.folder / "flight.mp4", frames=3600, fps=20)
     write_subtitles(video.with_suffix(".SRT"), seconds=180)
@@ -46,6 +48,8 @@ def test_after_3000_frames_without_a_link_every_contact_and_tag_arrives_once(rig
         assert offline["latest"]["frame"] < 600
         during = [rig.post(path, **tag), rig.post(path, **tag), rig.post(path, **{**tag, "id": "again"})]
 
+        for count in range(5, 30, 5):  # each wait has its own patience
+            rig.wait(lambda: len(journalled(rig, "SELECT id FROM contacts")) >= count)  # noqa: B023
         daemon.says("The video has ended")
         assert not any(each["applied"] for each in rig.get(path)[1:])
         [(contacts, reports)] = journalled(rig, "SELECT (SELECT count(*) FROM contacts), count(*) FROM outbox")
