@@ -11,7 +11,7 @@ import numpy as np
 from clickbait.errors import ClickbaitError
 from clickbait.files import write_atomically
 from clickbait.frames import Frame, Image
-from clickbait.learning.instant.crops import cut
+from clickbait.learning.instant.crops import Pyramid
 from clickbait.records import Box, Contact, Result
 
 MAX_SHEET_CONTACTS = 240
@@ -81,7 +81,7 @@ class ContactSheet:
     def add(self, frame: Frame, contact: Contact) -> None:
         box = contact.box
         side_px = max(2.5 * max(box.w, box.h), _TILE_PX / 4)
-        tile = cut(frame.image, box.x, box.y, side_px, _TILE_PX)
+        tile = Pyramid(frame.image).cut(box.x, box.y, side_px, _TILE_PX)
         _mark(tile, Box(_TILE_PX / 2, _TILE_PX / 2, box.w * _TILE_PX / side_px, box.h * _TILE_PX / side_px), 1)
         self._tiles[contact.id], self._scores[contact.id] = tile, contact.score
         if len(self._tiles) > MAX_SHEET_CONTACTS:

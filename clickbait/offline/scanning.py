@@ -18,7 +18,7 @@ _MAX_THREADS = 4
 
 def scan(session: Session, frames: Iterable[Frame]) -> Generator[Tuple[Frame, Outcome], None, None]:
     threads = min(_MAX_THREADS, os.cpu_count() or 1) if session.learner.recognises_in_parallel else 1
-    pending: Deque[Tuple[Frame, "Future[Outcome]"]] = deque()
+    pending: Deque[Tuple[Frame, Future[Outcome]]] = deque()
 
     def oldest() -> Tuple[Frame, Outcome]:
         frame, outcome = pending.popleft()

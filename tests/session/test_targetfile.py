@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from clickbait import targetfile
 from clickbait.errors import ClickbaitError
-from clickbait.files import partial_name, keeping_partial, replacing
+from clickbait.files import keeping_partial, partial_name, replacing
 
 ARRAYS = {"weights": np.arange(6, dtype=np.float32).reshape(2, 3), "count": np.array(4)}
 DATA = targetfile.encode(

@@ -5,7 +5,6 @@ from typing import Dict, Sequence, Tuple
 import numpy as np
 
 from clickbait.learning.instant.closeups import CONTEXT, describe
-from clickbait.learning.instant.crops import cut
 from clickbait.learning.instant.maps import CELL_PX, Maps
 from clickbait.learning.instant.scene import SIZES_PX
 from clickbait.learning.instant.view import View
@@ -45,7 +44,7 @@ def _middle_cells(view: View, box: Box, sizes_px: np.ndarray, facings: np.ndarra
     for size_px, facing in zip(sizes_px.tolist(), facings):
         zoom = box.size_px / size_px
         inset_px = CELL_PX / 2 * zoom  # puts the target on a cell's centre, not between four
-        crop = cut(view.image, box.x - facing * inset_px, box.y - inset_px, _CELL_CROP_PX * zoom, _CELL_CROP_PX)
+        crop = view.pyramid.cut(box.x - facing * inset_px, box.y - inset_px, _CELL_CROP_PX * zoom, _CELL_CROP_PX)
         crops.append(crop[:, ::facing])
     batch, middle_px = np.stack(crops), _CELL_CROP_PX / 2
     return np.stack(

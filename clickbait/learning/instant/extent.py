@@ -9,9 +9,8 @@ import cv2
 import numpy as np
 
 from clickbait.frames import Image
-from clickbait.learning.instant.crops import cut
-from clickbait.learning.instant.prior import Prior
-from clickbait.networks.runtime import Trunk
+from clickbait.learning.instant.crops import Pyramid
+from clickbait.learning.instant.view import View
 from clickbait.records import Box, Point
 
 _CROP_PX, _GRID = 96, 24  # stride 4
@@ -26,14 +25,15 @@ _USUAL_PX = 48  # at 720p. It grows more slowly than the frame, because a sharpe
 _TEXTURE_WEIGHT, _VARIETY_WEIGHT, _COLOUR_WEIGHT, _OFF_CENTRE_WEIGHT, _ODD_SIZE_WEIGHT = 2.0, 2.0, 4.5, -9.0, -2.5
 
 
-def estimate_extent(trunk: Trunk, prior: Prior, image: Image, click: Point, expected_px: Optional[float] = None) -> Box:
+def estimate_extent(view: View, click: Point, expected_px: Optional[float] = None) -> Box:
     """`expected_px` is the size of a known target that seems to be there."""
-    height, width = image.shape[:2]
+    height, width = view.image.shape[:2]
     octaves = max(1, int(math.log2(0.8 * min(width, height) / _SMALLEST_PX)) + 1)
     zooms = _SMALLEST_PX * 2.0 ** np.arange(octaves) / _THING_PX
-    crops = np.stack([cut(image, click.x, click.y, _CROP_PX * zoom, _CROP_PX) for zoom in zooms])
-    fine, _, coarse = trunk.crops(crops)
-    fine, coarse = fine / prior.cell_spread[: fine.shape[3]], coarse / prior.cell_spread[-3 - coarse.shape[3] : -3]
+    crops = np.stack([view.pyramid.cut(click.x, click.y, _CROP_PX * zoom, _CROP_PX) for zoom in zooms])
+    fine, _, coarse = view.trunk.crops(crops)
+    spread = view.prior.cell_spread
+    fine, coarse = fine / spread[: fine.shape[3]], coarse / spread[-3 - coarse.shape[3] : -3]
     boxes, inside, around, coarse_inside = _candidates()
 
     contrast = (_pool(inside - around, fine) ** 2).mean(axis=2)
@@ -83,7 +83,7 @@ def _joined_to_click(novelty: np.ndarray) -> np.ndarray:
 
 def _novelty(crop: Image) -> np.ndarray:
     """For each cell, how far its colour is from the nearest few on the crop's rim."""
-    small = cv2.resize(crop, (_GRID, _GRID), interpolation=cv2.INTER_AREA)
+    small = Pyramid(crop).whole(_GRID, _GRID)
     colours = cv2.cvtColor(small, cv2.COLOR_BGR2Lab).reshape(-1, 3) * np.array([0.5, 1, 1], np.float32) / 14
     outer = np.abs(np.arange(_GRID) - (_GRID - 1) / 2) > _GRID * 3 / 8
     rim = colours[np.logical_or.outer(outer, outer).ravel()][::3]

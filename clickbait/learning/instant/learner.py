@@ -82,7 +82,7 @@ class InstantLearner(Learner[View]):
         looks = [look for key, model in self._models().items() for look in self._search(view, key, model).looks]
         there = [look for look in looks if look.match > LEAST_MATCH and look.box.contains(point.x, point.y)]
         expected_px = max(there, key=lambda look: look.match).box.size_px if there else None
-        return estimate_extent(self.trunk, self.prior, view.image, point, expected_px)
+        return estimate_extent(view, point, expected_px)
 
     def learn(self, view: View, sample: Sample) -> bool:
         target = self._targets.get(sample.target_id) or _Target(Model(self.prior, self._blank))

@@ -44,8 +44,11 @@ class Lesson:
         return self._tracked(model, sample.box) if sample.tracked else self._click(model, sample.box)
 
     def _click(self, model: Model, box: Box) -> Model:
-        match = self._match(model, box) if model.knows_target else 1.0  # a first click is no surprise
-        model = model.extended(self._positives(box, _CLICK_SIZES, match, by_operator=True), self.capacity)
+        if model.knows_target:
+            positives = self._positives(box, _CLICK_SIZES, self._match(model, box), by_operator=True)
+            return model.extended(positives + self._others(model, box, _CLICK_GROUND_SPOTS), self.capacity)
+        # A first click is no surprise, and it takes a model to find what could be mistaken for it.
+        model = model.extended(self._positives(box, _CLICK_SIZES, match=1.0, by_operator=True), self.capacity)
         return model.extended(self._others(model, box, _CLICK_GROUND_SPOTS), self.capacity)
 
     def _tracked(self, model: Model, box: Box) -> Model:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from clickbait.frames import Image
-from clickbait.learning.instant.crops import shrink
+from clickbait.learning.instant.crops import Pyramid
 
 CELL_PX = 8
 _COLOUR_GAIN = 1 / 16  # brings bytes to about the range of the features
@@ -19,7 +19,7 @@ class Maps:
     def __init__(self, image: Image, features: Sequence[np.ndarray]) -> None:
         self.image = image
         self.height, self.width = image.shape[:2]
-        colour = shrink(image, self.width // 4, self.height // 4).astype(np.float32) * _COLOUR_GAIN
+        colour = Pyramid(image).whole(self.width // 4, self.height // 4).astype(np.float32) * _COLOUR_GAIN
         self.layers = [*features, colour]  # each (rows, columns, channels)
 
     @classmethod

@@ -1,14 +1,13 @@
 """One frame as the trunk sees it, and the first stage of the search: a matched filter for each size of target."""
 
-from dataclasses import dataclass
 from typing import List, Optional, Tuple
 
 import cv2
 import numpy as np
 
 from clickbait.frames import Image
-from clickbait.learning.instant.crops import shrink
-from clickbait.learning.instant.maps import CELL_PX, Maps, unit
+from clickbait.learning.instant.crops import Pyramid
+from clickbait.learning.instant.maps import CELL_PX, Maps
 from clickbait.learning.instant.prior import Prior
 from clickbait.networks.runtime import Trunk
 
@@ -20,61 +19,60 @@ _SMALLEST_LEVEL_PX = 48
 _BACKGROUND_CELLS = 600
 _PRIOR_SHARE, _RIDGE = 0.5, 0.2
 _PEAK_WINDOW = np.ones((5, 5), np.uint8)
-_PEAKS_PER_LEVEL = 24
+_PEAKS = 24
 
 
-@dataclass(frozen=True)
-class Candidate:
-    x: float
-    y: float
-    size_px: float
-    strength: float
+Spot = Tuple[float, float, float]  # x, y and the size of the thing there
 
 
 class Scene:
     """The background is this frame's own, so the filters adapt to new ground and depend on no other frame."""
 
-    def __init__(self, trunk: Trunk, prior: Prior, image: Image, scale: float) -> None:
+    def __init__(self, trunk: Trunk, prior: Prior, pyramid: Pyramid, scale: float) -> None:
         self.scale = scale
-        self._height, self._width = image.shape[:2]
+        self._height, self._width = pyramid.height, pyramid.width
         self._levels: List[Maps] = []
         while not self._levels or min(self._width, self._height) * scale >= _SMALLEST_LEVEL_PX:
             width, height = (max(2, round(side * scale / 16 - 0.01)) * 16 for side in (self._width, self._height))
-            image = shrink(image, width, height)
+            image = pyramid.whole(width, height)
             run = trunk.crops if self._levels else trunk.frames
             self._levels += Maps.of_batch(image[None], run(image[None]))
             scale /= _LEVEL_STEP
-        self._mean, self._whitening = _background(self._levels[0], prior)
+        self._mean, self._precision = _background(self._levels[0], prior)
 
-    def search(self, templates: np.ndarray) -> Tuple[np.ndarray, List[Candidate]]:
+    def search(self, templates: np.ndarray) -> Tuple[np.ndarray, List[Spot]]:
         """From one cell for each of SIZES_PX: a rough map from 0 to 1, and its peaks, strongest first."""
-        directions = unit((templates - self._mean) @ self._whitening)
-        filters = self._whitening @ directions.T
-        candidates, rough = [], None
+        own = self._loudness(templates)
+        filters = self._precision @ (templates - self._mean).T / own
+        peaks, rough = [], None
         for level in self._levels:
             # Small things are the finer level's work.
             first = 0 if rough is None else 2
             response = level.respond(filters[:, first:]) - self._mean @ filters[:, first:]
             best = np.ascontiguousarray(response.transpose(2, 0, 1)).max(axis=0)
-            candidates += self._peaks(level, best, response, SIZES_PX[first:])
+            peaks.append(self._peaks(level, best, response, SIZES_PX[first:]))
             if rough is None:
-                own = float(np.linalg.norm((templates - self._mean) @ self._whitening, axis=1).mean())
-                rough = np.clip(best / (own + 1e-6), 0, 1)
+                rough = np.clip(best / own.mean(), 0, 1)
         assert rough is not None
-        return rough, _apart(sorted(candidates, key=lambda candidate: -candidate.strength))
+        return rough, _apart(np.vstack(peaks))
 
-    def _peaks(self, level: Maps, best: np.ndarray, response: np.ndarray, sizes_px: np.ndarray) -> List[Candidate]:
+    def _loudness(self, cells: np.ndarray) -> np.ndarray:
+        """Each cell's Mahalanobis distance from the background."""
+        centred = cells - self._mean
+        return np.sqrt(np.maximum((centred @ self._precision * centred).sum(axis=1), 1e-6))
+
+    def _peaks(self, level: Maps, best: np.ndarray, response: np.ndarray, sizes_px: np.ndarray) -> np.ndarray:
         rows, columns = np.nonzero(best == cv2.dilate(best, _PEAK_WINDOW))
-        top = np.argsort(-best[rows, columns], kind="stable")[:_PEAKS_PER_LEVEL]
+        top = np.argsort(-best[rows, columns], kind="stable")[:_PEAKS]
         rows, columns = rows[top], columns[top]
         # A plain matched filter also answers to anything loud, so loudness is partly divided out.
-        loudness = np.linalg.norm((level.at(rows, columns) - self._mean) @ self._whitening, axis=1) + 1e-6
+        loudness = self._loudness(level.at(rows, columns))
         votes = np.exp(20 * (response[rows, columns] - best[rows, columns, None]) / loudness[:, None])
         sizes = np.exp(votes @ np.log(sizes_px) / votes.sum(axis=1)) * self._width / level.width
         xs = (columns + 0.5 + _vertex(best.T, columns, rows)) * CELL_PX * self._width / level.width
         ys = (rows + 0.5 + _vertex(best, rows, columns)) * CELL_PX * self._height / level.height
         strengths = best[rows, columns] / np.sqrt(loudness)
-        return [Candidate(*each) for each in np.column_stack([xs, ys, sizes, strengths]).tolist()]
+        return np.column_stack([xs, ys, sizes, strengths])
 
 
 def working_scale(image: Image, width_px: int, smallest_px: Optional[float]) -> float:
@@ -86,15 +84,16 @@ def working_scale(image: Image, width_px: int, smallest_px: Optional[float]) -> 
 
 
 def _background(level: Maps, prior: Prior) -> Tuple[np.ndarray, np.ndarray]:
-    """The mean cell, and the matrix that whitens cells."""
-    step_px = CELL_PX * max(1, round((level.width * level.height / _BACKGROUND_CELLS) ** 0.5 / CELL_PX + 0.1))
-    columns, rows = np.meshgrid(*(np.arange(0, side, step_px) // CELL_PX for side in (level.width, level.height)))
-    cells = level.at(rows.ravel(), columns.ravel())
+    """The mean of a sample of the cells, and the inverse of their covariance."""
+    step = max(1, round((level.width * level.height / _BACKGROUND_CELLS) ** 0.5 / CELL_PX + 0.1))
+    columns, rows = (-(-side // (step * CELL_PX)) for side in (level.width, level.height))
+    inset_px = (1 - step) * CELL_PX / 2
+    cells = level.grid(inset_px, inset_px, step * CELL_PX, columns, rows).reshape(rows * columns, -1)
     mean = cells.mean(axis=0)
     centred = (cells - mean) / prior.cell_spread
     covariance = centred.T @ centred / len(cells) + _PRIOR_SHARE * prior.cell_correlation
     covariance[np.diag_indices_from(covariance)] += _RIDGE
-    return mean, np.linalg.inv(np.linalg.cholesky(covariance)).T / prior.cell_spread[:, None]
+    return mean, np.linalg.inv(covariance) / np.outer(prior.cell_spread, prior.cell_spread)
 
 
 def _vertex(heights: np.ndarray, along: np.ndarray, across: np.ndarray) -> np.ndarray:
@@ -103,14 +102,10 @@ def _vertex(heights: np.ndarray, along: np.ndarray, across: np.ndarray) -> np.nd
     return np.clip((after - before) / (2 * (2 * heights[along, across] - before - after) + 1e-6), -0.45, 0.45)
 
 
-def _apart(candidates: List[Candidate]) -> List[Candidate]:
-    """Drop a peak that is a stronger one again, at the same place and size."""
-    kept: List[Candidate] = []
-    for new in candidates[:_PEAKS_PER_LEVEL]:
-        if not any(
-            max(abs(new.x - old.x), abs(new.y - old.y)) < 0.4 * min(new.size_px, old.size_px)
-            and 0.6 < new.size_px / old.size_px < 1.7
-            for old in kept
-        ):
-            kept.append(new)
-    return kept
+def _apart(peaks: np.ndarray) -> List[Spot]:
+    """The strongest of rows of x, y, size and strength, less those that repeat a stronger one in place and size."""
+    spots = peaks[np.argsort(-peaks[:, 3], kind="stable")[:_PEAKS], :3]
+    sizes_px = spots[:, 2]
+    near = np.abs(spots[:, None, :2] - spots[:, :2]).max(axis=2) < 0.4 * np.minimum.outer(sizes_px, sizes_px)
+    alike = np.abs(np.log(sizes_px[:, None] / sizes_px)) < 0.5
+    return [(x, y, size_px) for x, y, size_px in spots[~np.tril(near & alike, -1).any(axis=1)].tolist()]

@@ -9,7 +9,8 @@ import numpy as np
 from clickbait.learning.base import Evidence
 from clickbait.learning.instant.closeups import CONTEXT
 from clickbait.learning.instant.model import Model
-from clickbait.learning.instant.view import Spot, View
+from clickbait.learning.instant.scene import Spot
+from clickbait.learning.instant.view import View
 from clickbait.records import Box, Point
 
 _PATIENCE = 3  # peaks in a row that come to nothing
@@ -34,8 +35,7 @@ class Search:
 
 
 def search(view: View, model: Model, scale: float) -> Search:
-    rough, candidates = view.scene(scale).search(model.templates)
-    spots = [(each.x, each.y, each.size_px) for each in candidates]
+    rough, spots = view.scene(scale).search(model.templates)
     looks: List[Look] = []
     wanted = _PATIENCE + 1
     while len(looks) < min(wanted, len(spots)):

@@ -1,18 +1,16 @@
 """One frame, and all that has been worked out about it, so that nothing is worked out twice."""
 
-from typing import Any, Dict, List, Optional, Sequence, Tuple
+from typing import Any, Dict, List, Optional, Sequence
 
 import numpy as np
 
 from clickbait.frames import Image
 from clickbait.learning.instant.closeups import CLOSE_UP_PX, CONTEXT, describe
-from clickbait.learning.instant.crops import cut
+from clickbait.learning.instant.crops import Pyramid
 from clickbait.learning.instant.prior import Prior
-from clickbait.learning.instant.scene import Scene
+from clickbait.learning.instant.scene import Scene, Spot
 from clickbait.networks.runtime import Trunk
 from clickbait.records import Box
-
-Spot = Tuple[float, float, float]  # x, y and the size of the thing there
 
 
 def spot_of(box: Box) -> Spot:
@@ -22,18 +20,19 @@ def spot_of(box: Box) -> Spot:
 class View:
     def __init__(self, trunk: Trunk, prior: Prior, image: Image) -> None:
         self.trunk, self.prior, self.image = trunk, prior, image
+        self.pyramid = Pyramid(image)
         self.searches: Dict[str, Any] = {}  # by target: the model that searched, and what it found
         self._scene: Optional[Scene] = None
         self._descriptors: Dict[Spot, np.ndarray] = {}
 
     def scene(self, scale: float) -> Scene:
         if self._scene is None or self._scene.scale != scale:
-            self._scene = Scene(self.trunk, self.prior, self.image, scale)
+            self._scene = Scene(self.trunk, self.prior, self.pyramid, scale)
         return self._scene
 
     def close_up(self, spot: Spot) -> Image:
         x, y, size_px = spot
-        return cut(self.image, x, y, CONTEXT * size_px, CLOSE_UP_PX)
+        return self.pyramid.cut(x, y, CONTEXT * size_px, CLOSE_UP_PX)
 
     def describe(self, spots: Sequence[Spot]) -> np.ndarray:
         new: List[Spot] = [spot for spot in spots if spot not in self._descriptors]

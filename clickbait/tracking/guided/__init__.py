@@ -1,6 +1,6 @@
 """`guided`: a short-term lock on the target, checked by the learner, which also finds the target again."""
 
-from typing import Optional
+from typing import Optional, Tuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -36,17 +36,22 @@ class GuidedTracker(Tracker):
         self.roam()
 
     def start(self, image: Image, box: Box) -> None:
-        self._camera = CameraMotion()
-        self._camera.shift_px(image)
-        self._lock_on(image, box)
+        # The lock is trained with the next frame, so that a click's heat map does not wait for it.
+        self.roam()
+        self._clicked = (image, box)
 
     def roam(self) -> bool:
         self._camera = CameraMotion()
         self._lock: Optional[Lock] = None
         self._glimpse: Optional[Box] = None
+        self._clicked: Optional[Tuple[Image, Box]] = None
         return True
 
     def update(self, image: Image) -> Optional[Box]:
+        if self._clicked is not None:
+            (first, box), self._clicked = self._clicked, None
+            self._camera.shift_px(first)
+            self._lock_on(first, box)
         shift_px = self._camera.shift_px(image)
         self._frames += 1
         fix = self._follow(image, shift_px) if self._lock else None
@@ -58,7 +63,7 @@ class GuidedTracker(Tracker):
         return self._find_again(image, shift_px)
 
     def _lock_on(self, image: Image, box: Box) -> None:
-        self._lock = Lock(self._learner.trunk, self._learner.prior, image, box)
+        self._lock = Lock(self._learner.look(image), box)
         self._box, self._velocity_px = box, np.zeros(2)
         self._frames = self._missed = 0
         self._glimpse = None
@@ -69,7 +74,7 @@ class GuidedTracker(Tracker):
         carried = _moved(self._box, shift_px)
         self._box = _moved(carried, self._velocity_px)
         expected = replace(self._box, x=min(max(self._box.x, 0), width), y=min(max(self._box.y, 0), height))
-        fix = self._lock.fix(image, expected, doubt=1 + 0.1 * self._missed)
+        fix = self._lock.fix(self._learner.look(image), expected, doubt=1 + 0.1 * self._missed)
         match = self._learner.match(image, self._target_id, fix.box)
         if not (
             0 <= fix.box.x < width

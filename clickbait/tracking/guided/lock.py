@@ -7,10 +7,8 @@ import cv2
 import numpy as np
 
 from clickbait.frames import Image
-from clickbait.learning.instant.crops import cut
 from clickbait.learning.instant.maps import Maps
-from clickbait.learning.instant.prior import Prior
-from clickbait.networks.runtime import Trunk
+from clickbait.learning.instant.view import View
 from clickbait.records import Box
 from clickbait.tracking.guided.locator import TARGET_PX, WINDOW_PX, Locator
 from clickbait.tracking.guided.outline import Outline, Patch
@@ -37,34 +35,33 @@ class Fix:
 
 
 class Lock:
-    def __init__(self, trunk: Trunk, prior: Prior, image: Image, box: Box) -> None:
-        self._trunk, self._prior = trunk, prior
+    def __init__(self, view: View, box: Box) -> None:
         crops, offsets_px, sides_px = [], [], []
         for (right, down), zoom, facing in _VARIANTS:
             step_px = zoom * box.size_px / TARGET_PX
-            crop = cut(image, box.x + right * step_px, box.y + down * step_px, WINDOW_PX * step_px, WINDOW_PX)
+            crop = view.pyramid.cut(box.x + right * step_px, box.y + down * step_px, WINDOW_PX * step_px, WINDOW_PX)
             crops.append(crop[:, ::facing])
             offsets_px.append(np.array([-right * facing, -down], float))
             sides_px.append(np.array([box.w, box.h]) / step_px)
-        windows = self._windows(crops)
-        self._locator = Locator(prior, windows, offsets_px)
-        patches = [Patch(prior, window, np.zeros(2)) for window in windows]
+        windows = _windows(view, crops)
+        self._locator = Locator(view.prior, windows, offsets_px)
+        patches = [Patch(view.prior, window, np.zeros(2)) for window in windows]
         self._outline = Outline(list(zip(patches, offsets_px, sides_px)))
 
-    def fix(self, image: Image, expected: Box, doubt: float) -> Fix:
+    def fix(self, view: View, expected: Box, doubt: float) -> Fix:
         """The best place near `expected`. `doubt`, from 1 up, widens how far that reaches."""
         step_px = expected.size_px / TARGET_PX
-        (window,) = self._windows([cut(image, expected.x, expected.y, WINDOW_PX * step_px, WINDOW_PX)])
+        (window,) = _windows(view, [view.pyramid.cut(expected.x, expected.y, WINDOW_PX * step_px, WINDOW_PX)])
         features = self._locator.features(window)
         offset_px, strength = _peak(self._locator.respond(features), doubt * max(1, 20 / expected.size_px))
 
-        patch, sides_px = Patch(self._prior, window, offset_px), np.array([expected.w, expected.h]) / step_px
+        patch, sides_px = Patch(view.prior, window, offset_px), np.array([expected.w, expected.h]) / step_px
         fitted_offset_px, fitted_sides_px = self._outline.fit(patch, offset_px, sides_px)
         growth = np.log(fitted_sides_px / sides_px)
         growth = _RESIZING * growth.mean() + _RESHAPING * (growth - growth.mean())
         sides_px = sides_px * np.exp(np.clip(growth, -_MOST_GROWTH, _MOST_GROWTH))
         sides_px = np.maximum(sides_px, max(_SMALLEST_PX / step_px, sides_px.max() / _MOST_STRETCH))
-        sides_px = np.minimum(sides_px, np.array(image.shape[1::-1]) / step_px)
+        sides_px = np.minimum(sides_px, np.array(view.image.shape[1::-1]) / step_px)
         offset_px = offset_px + _CENTRING * (fitted_offset_px - offset_px)
         (right, down), (w, h) = (offset_px * step_px).tolist(), (sides_px * step_px).tolist()
         return Fix(Box(expected.x + right, expected.y + down, w, h), strength, features, patch, offset_px, sides_px)
@@ -73,9 +70,10 @@ class Lock:
         self._locator.learn(fix.features, fix.offset_px)
         self._outline.learn(fix.patch, fix.offset_px, fix.sides_px)
 
-    def _windows(self, crops: Sequence[Image]) -> List[Maps]:
-        batch = np.stack(crops)
-        return Maps.of_batch(batch, self._trunk.crops(batch))
+
+def _windows(view: View, crops: Sequence[Image]) -> List[Maps]:
+    batch = np.stack(crops)
+    return Maps.of_batch(batch, view.trunk.crops(batch))
 
 
 def _peak(response: np.ndarray, doubt: float) -> Tuple[np.ndarray, float]:
