@@ -20,6 +20,7 @@ _CLICK_SIZES = [*range(len(SIZES_PX))] * 2
 _TRACKED_VIEWS = 2
 LEAST_MATCH = 0.2  # below this, what the tracker holds no longer looks like the target
 _FAMILIAR_MATCH, _FAMILIAR_EVERY = 0.7, 4  # a view that is already well known is learned one time in so many
+_OUTSHONE = 0.2
 _HARD_MATCH = 0.1  # a false peak below this has nothing to teach
 _GOLDEN_TURN = 0.382  # successive turns by this never line up
 _EDGE_REACH = 0.55  # of a box's sides, from its centre
@@ -57,6 +58,8 @@ class Lesson:
         match = self._match(model, box)
         if match < LEAST_MATCH or (match > _FAMILIAR_MATCH and self.number % _FAMILIAR_EVERY):
             return model
+        if any(look.match > match + _OUTSHONE and not _touches(look.box, box) for look in self.looks(model)):
+            return model  # the tracker may hold the wrong thing, and the right one would be learned as a negative
         first = _TRACKED_VIEWS * len(model.examples) + self.number
         sizes = [(first + each * len(SIZES_PX) // _TRACKED_VIEWS) % len(SIZES_PX) for each in range(_TRACKED_VIEWS)]
         positives = self._positives(box, sizes, match, by_operator=False)

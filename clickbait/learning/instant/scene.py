@@ -18,7 +18,7 @@ _LEVEL_STEP = 5  # each coarser copy of the frame takes over where the largest f
 _SMALLEST_LEVEL_PX = 48
 _BACKGROUND_CELLS = 600
 _PRIOR_SHARE, _RIDGE = 0.5, 0.2
-_PEAK_WINDOW = np.ones((5, 5), np.uint8)
+_PEAK_WINDOW = np.ones((3, 3), np.uint8)
 _PEAKS = 24
 
 

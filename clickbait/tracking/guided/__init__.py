@@ -18,7 +18,7 @@ from clickbait.tracking.guided.lock import Fix, Lock
 _LEAST_STRENGTH, _LEAST_MATCH, _LEAST_TOGETHER = 0.15, 0.12, 0.55
 _RETURN_TOGETHER = 0.75
 _LEARNING_STRENGTH = 0.35
-_CLEAR_MATCH = 0.6
+_DOUBTFUL_MATCH, _CLEAR_MATCH = 0.4, 0.6
 _LEARN_EVERY = 2  # frames
 _LOCAL_FRAMES = 15  # after this long, where it was last seen says nothing
 _RETURN_SCORE, _SURE_SCORE = 0.6, 0.92
@@ -85,6 +85,8 @@ class GuidedTracker(Tracker):
         ):
             self._velocity_px *= 0.9
             return None
+        if match < _DOUBTFUL_MATCH and self._is_surely_elsewhere(image, fix.box):
+            return None
         if not self._missed:
             self._velocity_px += 0.5 * (np.array([fix.box.x - carried.x, fix.box.y - carried.y]) - self._velocity_px)
         self._box, self._missed, self._glimpse = fix.box, 0, None
@@ -93,9 +95,13 @@ class GuidedTracker(Tracker):
             self._lock.learn(fix)
         return fix
 
+    def _is_surely_elsewhere(self, image: Image, box: Box) -> bool:
+        finds = self._learner.finds(image, self._target_id)
+        return bool(finds) and finds[0][1] >= _SURE_SCORE and not any(box.overlap(found) for found, _ in finds)
+
     def _find_again(self, image: Image, shift_px: np.ndarray) -> Optional[Box]:
         """Take the learner's best detection when it is sure, or when it is there in two frames running."""
-        finds = self._learner.finds(image, self._target_id)
+        finds = [find for find in self._learner.finds(image, self._target_id) if not is_cut_off(find[0], image)]
         glimpse, self._glimpse = self._glimpse, None
         if not finds or finds[0][1] < _RETURN_SCORE:
             return None
