@@ -15,6 +15,22 @@ from tests.onboard.harness import TOKEN, Clip, free_port, wait_for
 AUTHORIZATION = {"Authorization": f"Bearer {TOKEN}"}
 
 
+def write_subtitles(path, seconds, step_deg):
+    """As a DJI aircraft writes them, looking down. It moves north whenever the ball is gone."""
+
+    def clock(second):
+        return f"00:{second // 60:02}:{second % 60:02},000"
+
+    entries = (
+        f"{second + 1}\n{clock(second)} --> {clock(second + 1)}\n"
+        f"[latitude: {47 + step_deg * (second // 5):.6f}] [longitude: 9.000000] [rel_alt: 50.000 abs_alt: 450.000] "
+        "[gb_yaw: 0.0 gb_pitch: -90.0 gb_roll: 0.0]\n"
+        for second in range(seconds)
+    )
+    path.write_text("\n".join(entries))
+    return path
+
+
 class Api:
     def __init__(self, port):
         self.port = port

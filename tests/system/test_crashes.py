@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from tests.onboard.harness import Clip
-from tests.system.rig import Api, each_store
+from tests.system.rig import Api, each_store, write_subtitles
 
 KILLS = int(os.environ.get("CLICKBAIT_KILLS", 2))
 
@@ -50,9 +50,12 @@ class Operator(threading.Thread):
 
 @each_store
 @pytest.mark.timeout(300 + 30 * KILLS)
-def test_no_acknowledged_tag_or_contact_is_lost_or_doubled(rig, video):
+def test_no_acknowledged_tag_or_contact_is_lost_or_doubled(rig):
+    # Hovering with a long lens, so that every sighting is of one place.
+    hover = write_subtitles(rig.folder / "hover.SRT", seconds=240, step_deg=0)
+
     def fly():
-        return rig.fly(source=video(), onboard="checkpoint_every_s = 0.3")
+        return rig.fly("--telemetry", hover, onboard="checkpoint_every_s = 0.3\n[camera]\nhfov_deg = 2")
 
     moments = random.Random(0)
     daemon, operator = fly(), Operator(rig.port)
@@ -82,7 +85,7 @@ def test_no_acknowledged_tag_or_contact_is_lost_or_doubled(rig, video):
     assert {(each["error"], each["target_id"]) for each in tags} == {(None, target_id)}
     stored = {each["id"]: each for each in rig.contacts()}
     assert all(stored[id]["revision"] >= revision for id, revision in operator.revisions.items())
-    assert len({each["first_seen_at"] for each in stored.values()}) == len(stored)
+    assert len(stored) == 1
 
     rig.kill(daemon)
     fly()

@@ -12,7 +12,7 @@ import pytest
 
 from clickbait.sources.sim import Flight
 from tests.onboard.harness import Clip, Relay
-from tests.system.rig import Page
+from tests.system.rig import Page, write_subtitles
 
 
 def journalled(rig, query):
@@ -20,25 +20,10 @@ def journalled(rig, query):
         return journal.execute(query).fetchall()
 
 
-def write_subtitles(path, seconds):
-    """As a DJI aircraft writes them. It moves 220 m north whenever the ball is gone, so each ball is a contact."""
-
-    def clock(second):
-        return f"00:{second // 60:02}:{second % 60:02},000"
-
-    entries = (
-        f"{second + 1}\n{clock(second)} --> {clock(second + 1)}\n"
-        f"[latitude: {47 + 0.002 * (second // 5):.6f}] [longitude: 9.000000] [rel_alt: 50.000 abs_alt: 450.000] "
-        "[gb_yaw: 0.0 gb_pitch: -90.0 gb_roll: 0.0]\n"
-        for second in range(seconds)
-    )
-    path.write_text("\n".join(entries))
-
-
 @pytest.mark.timeout(900)
 def test_after_3000_frames_without_a_link_every_contact_and_tag_arrives_once(rig):
     video = Clip().write(rig.folder / "flight.mp4", frames=3600, fps=20)
-    write_subtitles(video.with_suffix(".SRT"), seconds=180)
+    write_subtitles(video.with_suffix(".SRT"), seconds=180, step_deg=0.002)  # so each ball is a contact
     with Relay(rig.port) as relay:
         daemon = rig.fly("--unpaced", source=video, port=relay.port, onboard="[camera]\nhfov_deg = 30")
         path, tag = rig.aim()
