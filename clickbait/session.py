@@ -78,10 +78,8 @@ class Session:
         """Search the next frame, then follow each target into it and learn from what was followed."""
         view = self.learner.look(frame.image)
         outcome = self._outcome(frame, self.learner.recognise(view, self.sensitivity))
-        if frame.damaged:
-            return outcome
         for target in self._targets.values():
-            sighting = target.follower.advance(frame.image)
+            sighting = target.follower.advance(frame)
             if sighting is not None:
                 seen = view if sighting.image is frame.image else self.learner.look(sighting.image)
                 self._learn(target, seen, Sample(target.id, sighting.tag_id, "target", sighting.box, tracked=True))
@@ -109,7 +107,7 @@ class Session:
         target.tags[tag.id] = tag.kind
         self._tag_ids.append(tag.id)
         if later is not None:
-            target.follower.hear(tag, frame.image, box, [each.image for each in later if not each.damaged])
+            target.follower.hear(tag, frame.image, box, later)
         if target.follower.tag_id is None:
             target.roam()
         return target.id

@@ -46,7 +46,7 @@ class Learner(ABC, Generic[View]):
     def look(self, image: Image) -> View:
         """Wrap an image, so that recognising it and learning from it can share one trunk pass."""
 
-    def prepare(self, image: Image) -> None:  # noqa: B027
+    def prepare(self, image: Image) -> None:
         """Do the work on an image that does not depend on the model, ahead of time. Any thread may call this."""
 
     @abstractmethod

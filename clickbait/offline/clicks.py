@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import List, cast, get_args
+from typing import Dict, List, cast, get_args
 
 from clickbait.errors import ClickbaitError
 from clickbait.records import DEFAULT_TARGET_NAME, Tag, TagKind
@@ -23,21 +23,22 @@ def read_clicks(path: Path) -> List[Click]:
     rows = read_table(path, required=_COLUMNS[:3])
     if not rows:
         raise ClickbaitError(f"{path} has no clicks")
-    # Beside named targets, a blank name cannot mean "the only one".
-    named = any(row.text("target") for row in rows)
+    # "Hiker" and "hiker" are one target, spelt as it was first.
+    names = {row.text("target").casefold(): row.text("target") for row in reversed(rows) if row.text("target")}
     for row in rows:
         _check_stray_kind(row)
-    return sorted((_click(row, named) for row in rows), key=lambda click: click.frame)
+    return sorted((_click(row, names) for row in rows), key=lambda click: click.frame)
 
 
-def _click(row: Row, named: bool) -> Click:
+def _click(row: Row, names: Dict[str, str]) -> Click:
     frame = row.number("frame")
     if frame is None or frame < 0 or frame != int(frame):
         raise row.error(f"frame must be a whole number from 0, not '{row.text('frame')}'")
     kind = row.text("kind").lower() or "target"
     if kind not in get_args(TagKind):
         raise row.error(f"kind must be one of {', '.join(get_args(TagKind))}, not '{row.text('kind')}'")
-    name = row.text("target") or (DEFAULT_TARGET_NAME if named else None)
+    # Beside named targets, a blank name cannot mean "the only one".
+    name = names.get(row.text("target").casefold(), DEFAULT_TARGET_NAME if names else None)
     x, y, w, h = (row.number(column) for column in "xywh")
     return Click(int(frame), Tag("", "", cast(TagKind, kind), x, y, w, h, name), f"{row.path}, line {row.line}")
 

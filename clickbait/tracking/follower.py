@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Optional, Sequence
 
-from clickbait.frames import Image
+from clickbait.frames import Frame, Image
 from clickbait.learning.base import Learner
 from clickbait.learning.instant import InstantLearner
 from clickbait.records import Box, Tag, TrackState
@@ -34,7 +34,7 @@ class Follower:
     def state(self) -> TrackState:
         return "wants_click" if self.tag_id is None else "lost" if self.box is None else "following"
 
-    def hear(self, tag: Tag, image: Image, box: Optional[Box], later: Sequence[Image]) -> None:
+    def hear(self, tag: Tag, image: Image, box: Optional[Box], later: Sequence[Frame]) -> None:
         """A click on the target starts a track. A tag that denies what is being followed ends it."""
         if self._tracker is None:
             return
@@ -46,21 +46,21 @@ class Follower:
         elif tag.kind == "absent" or (box is not None and self.box is not None and self.box.overlap(box) > 0):
             self.stop()
 
-    def advance(self, image: Image) -> Optional[Sighting]:
+    def advance(self, frame: Frame) -> Optional[Sighting]:
+        """Follow into this frame, and return what may be learned from. A damaged frame never is."""
+        image = frame.image
         if image.shape != self._shape:
             self._shape = image.shape
             self.roam(self.tag_id)
-        if self._tracker is None or self.tag_id is None:
+        if self._tracker is None or self.tag_id is None or (self._background and frame.damaged):
             return None
         finished = self._background.offer(image) if self._background else (image, self._tracker.update(image))
         if finished is None:
             return None
         seen, self.box = finished
-        if self.box is not None:
-            return Sighting(seen, self.box, self.tag_id)
-        if not self._tracker.recovers:
+        if self.box is None and not self._tracker.recovers:
             self.stop()
-        return None
+        return None if self.box is None or frame.damaged else Sighting(seen, self.box, self.tag_id)
 
     def roam(self, tag_id: Optional[str]) -> None:
         """End the present track. A tracker that can look for the target by itself does so, on behalf of this tag."""

@@ -82,11 +82,16 @@ def test_a_20_px_target_in_4k_is_found():
 def test_not_this_silences_a_false_alarm_and_keeps_the_target():
     session = Session(load_settings(sensitivity=1.0))
     click(session, 0)
-    false = next(each for each in session.recognise(frame(0)).result.detections if not SMALL.box(0).overlap(each.box))
-    session.apply(Tag("denial", "0", "not", false.x, false.y), frame(0))
-    after = session.recognise(frame(0)).result
-    assert sum(each.score for each in after.detections if each.box.overlap(false.box)) < false.score
-    assert hits(after, SMALL.box(0))
+    index, false = next(
+        (index, each)
+        for index in range(10, 90, 4)
+        for each in session.recognise(frame(index)).result.detections
+        if not SMALL.box(index).overlap(each.box)
+    )
+    session.apply(Tag("denial", str(index), "not", false.x, false.y), frame(index))
+    after = session.recognise(frame(index)).result
+    assert not hits(after, false.box)
+    assert hits(after, SMALL.box(index))
 
 
 def test_history_is_bounded_and_a_long_track_keeps_the_first_click():

@@ -41,3 +41,8 @@ def test_files_as_people_save_them(tmp_path, text):
 def test_a_bad_file_names_the_cause(tmp_path, text, cause):
     with pytest.raises(ClickbaitError, match=cause):
         read(tmp_path, text)
+
+
+def test_a_name_in_another_letter_case_is_the_same_target(tmp_path):
+    (tmp_path / "clicks.csv").write_text("frame,x,y,target\n0,1,1,Anna\n1,1,1,ANNA\n2,1,1,\n")
+    assert [each.tag.target for each in read_clicks(tmp_path / "clicks.csv")] == ["Anna", "Anna", "target"]

@@ -70,6 +70,7 @@ def test_damaged_frames_are_searched_but_never_learned(session):
     with pytest.raises(ClickbaitError, match="damaged"):
         session.apply(Tag("second", "1", x=5, y=5), damaged[0])
     assert session.training_events == 1
+    assert status(session).box.overlap(SMALL.box(5)) > 0.4
 
 
 def test_undoing_a_misclick_returns_to_the_target_and_undoing_all_forgets_it(session):

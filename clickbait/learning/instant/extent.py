@@ -93,7 +93,7 @@ def _novelty(crop: Image) -> np.ndarray:
 
 @lru_cache(maxsize=None)
 def _candidates() -> Tuple[np.ndarray, ...]:
-    """Boxes around a crop's centre, and weights that average the cells inside each, around it, and inside at stride 16."""
+    """Boxes around a crop's centre, with weights that average inside each, around it, and inside at stride 16."""
     sizes_px = _THING_PX * 2 ** np.array([-1 / 3, 0, 1 / 3])
     stretches = 2 ** np.array([-0.8, -0.5, -0.25, 0, 0.25, 0.5, 0.8])
     shifts = [-0.2, -0.07, 0.07, 0.2]

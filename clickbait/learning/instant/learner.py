@@ -64,10 +64,6 @@ class InstantLearner(Learner[View]):
             for target_id, model in self._models().items()
         }
 
-    def known(self) -> List[str]:
-        """The ids of the targets that can be searched for."""
-        return list(self._models())
-
     def finds(self, image: Image, target_id: str) -> List[Tuple[Box, float]]:
         """For the tracker: one target's detections, whatever the operator's sensitivity."""
         view, model = self.look(image), self._models().get(target_id)

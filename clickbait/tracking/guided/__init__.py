@@ -128,7 +128,8 @@ class _SelfTaught(GuidedTracker):
         return box
 
     def roam(self) -> bool:
-        return super().roam() and _OWN_TARGET in self._learner.known()
+        super().roam()
+        return False  # its own learner does not hear of undone tags, so it must not bring their target back
 
     def _teach(self, image: Image, box: Box, tracked: bool) -> None:
         self._learner.learn(self._learner.look(image), Sample(_OWN_TARGET, "start", "target", box, tracked))
