@@ -70,7 +70,7 @@ def test_another_learner_finds_the_target_from_the_recorded_tags(data, clickbait
     for result in results[2:]:
         assert SIMULATED.box(result["frame"]).contains(result["peak"]["x"], result["peak"]["y"], 12)
     (target,) = targetfile.decode((tmp_path / "learned.target").read_bytes()).targets
-    assert (target.name, target.tag_ids) == ("hiker", ["tag-1", "tag-10", "tag-11"])
+    assert (target.name, list(target.tags)) == ("hiker", ["tag-1", "tag-10", "tag-11"])
     comparison = json.loads((tmp_path / "comparison.json").read_text())
     # The scripted aircraft never found anything, so it foresaw "not this" alone.
     assert (comparison["flown"]["tags_foreseen"], comparison["replayed"]["tags_foreseen"]) == (1, 2)

@@ -66,7 +66,7 @@ class Relearning:
 
     def play(self, moments: Iterable[Moment]) -> Iterator[Result]:
         """A tag is learned straight after its frame, without the delay that the operator's had."""
-        last_at = 0.0
+        last_at, last_index = 0.0, -1
         for moment in moments:
             recorded, image = moment.frame, moment.image()
             if image is None:
@@ -75,9 +75,9 @@ class Relearning:
             # Tags are in the source's pixels, and most stored pictures are smaller previews.
             frame = Frame(recorded.frame, cv2.resize(image, (recorded.width, recorded.height)), pose=recorded.pose)
             if moment.in_flight:
-                if recorded.captured_at - last_at > _LONGEST_GAP_S:
+                if recorded.captured_at - last_at > _LONGEST_GAP_S or recorded.frame <= last_index:  # or it looped
                     self.session.interrupt()
-                last_at = recorded.captured_at
+                last_at, last_index = recorded.captured_at, recorded.frame
                 result = self.session.step(frame).result
                 self._compare(moment, result)
                 yield result
