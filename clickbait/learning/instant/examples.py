@@ -49,7 +49,7 @@ class Examples:
     ) -> "Examples":
         """Negatives, unless the columns of positives are given."""
         count = len(descriptors)
-        blank = {
+        blank: Arrays = {
             "placement": np.zeros((count, 4), np.float32),
             "size_px": np.zeros(count, np.float32),
             "cell": np.zeros((count, cell_channels), np.float32),

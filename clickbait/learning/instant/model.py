@@ -20,6 +20,7 @@ _BROAD_POSITIVES = 100
 _READY_POSITIVES, _RECENT = 60, 24
 _FIRST_TWIN_LIKENESS, _TWIN_RANGE, _APART_LESSONS = 0.66, (0.5, 0.72), 30
 _DENIED_LIKENESS = 0.8
+_UNFOLLOWED_PX = 20.0
 
 
 class Model:
@@ -52,7 +53,9 @@ class Model:
 
     @cached_property
     def smallest_px(self) -> float:
-        return float(np.quantile(self.examples.size_px[self._positives], 0.2))
+        """Until it has been followed in video it may be known from photos alone, whose scale says nothing."""
+        size_px = float(np.quantile(self.examples.size_px[self._positives], 0.2))
+        return min(size_px, _UNFOLLOWED_PX) if self.examples.by_operator[self._positives].all() else size_px
 
     def judge(self, vectors: np.ndarray) -> np.ndarray:
         """About 1 for the target as it has been seen, and about 0 for all else."""
@@ -68,7 +71,7 @@ class Model:
     def threshold(self) -> float:
         """Higher for a model with many views, which answers to more, and where false peaks have scored high."""
         examples = self.examples
-        false_peaks = np.sort(examples.foreseen[~examples.positive & self._believed])[::-1]
+        false_peaks = np.sort(examples.foreseen[~examples.positive & ~examples.by_operator & self._believed])[::-1]
         clutter = float(np.clip(false_peaks[:6].sum() / 6, 0, 0.8))
         breadth = min(1.0, len(self._positives) / _BROAD_POSITIVES)
         return _BASE_THRESHOLD + _BREADTH_RISE * breadth + _CLUTTER_RISE * clutter

@@ -16,6 +16,7 @@ SIZES_PX = np.array([8, 12, 18, 27, 40, 60], np.float32)
 
 _LEVEL_STEP = 5  # each coarser copy of the frame takes over where the largest filter ends
 _SMALLEST_LEVEL_PX = 48
+_MOST_PIXELS = 3840 * 2160  # bounds the trunk's memory
 _BACKGROUND_CELLS = 600
 _PRIOR_SHARE, _RIDGE = 0.5, 0.2
 _PEAK_WINDOW = np.ones((3, 3), np.uint8)
@@ -78,9 +79,14 @@ class Scene:
 def working_scale(image: Image, width_px: int, smallest_px: Optional[float]) -> float:
     """The usual working resolution, raised in steps of √2 until the smallest target has a filter."""
     scale = width_px / max(image.shape[:2])
-    while smallest_px is not None and scale < 1 and smallest_px * scale < SIZES_PX[0]:
+    while smallest_px is not None and scale < 1 and smallest_px * scale < _least_size_px(scale):
         scale *= 2**0.5
-    return min(1.0, round(scale, 6))
+    return min(1.0, round(scale, 6), (_MOST_PIXELS / (image.shape[0] * image.shape[1])) ** 0.5)
+
+
+def _least_size_px(scale: float) -> float:
+    """Where much detail is being thrown away, there is room left for the target to shrink."""
+    return float(SIZES_PX[0]) * (2 if scale < 0.4 else 1)
 
 
 def _background(level: Maps, prior: Prior) -> Tuple[np.ndarray, np.ndarray]:

@@ -32,6 +32,7 @@ class GuidedTracker(Tracker):
     def __init__(self, learner: InstantLearner, target_id: str) -> None:
         """Whoever drives the tracker teaches `learner` this target."""
         self._learner, self._target_id = learner, target_id
+        self._clicked: Optional[Tuple[Image, Box]]
         self._frames = self._missed = 0
         self.roam()
 
@@ -44,7 +45,7 @@ class GuidedTracker(Tracker):
         self._camera = CameraMotion()
         self._lock: Optional[Lock] = None
         self._glimpse: Optional[Box] = None
-        self._clicked: Optional[Tuple[Image, Box]] = None
+        self._clicked = None
         return True
 
     def update(self, image: Image) -> Optional[Box]:

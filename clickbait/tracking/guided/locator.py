@@ -1,5 +1,6 @@
 """Finds the target in a window around where it should be, with a small filter that is trained as it goes."""
 
+from functools import reduce
 from typing import List, Sequence
 
 import numpy as np
@@ -95,8 +96,8 @@ def _correlate(windows: np.ndarray, taps: np.ndarray) -> np.ndarray:
     products[..., margin:-margin, margin:-margin] = (taps @ windows.reshape(-1, _CHANNELS).T).reshape(
         _TAPS, _TAPS, -1, _CELLS, _CELLS
     )
-    rows = sum(products[tap, :, :, tap : tap + _CELLS] for tap in range(_TAPS))
-    return sum(rows[tap, :, :, tap : tap + _CELLS] for tap in range(_TAPS))  # type: ignore[index, return-value]
+    rows = reduce(np.add, (products[tap, :, :, tap : tap + _CELLS] for tap in range(_TAPS)))
+    return reduce(np.add, (rows[tap, :, :, tap : tap + _CELLS] for tap in range(_TAPS)))
 
 
 def _correlate_back(windows: np.ndarray, errors: np.ndarray) -> np.ndarray:
@@ -104,5 +105,5 @@ def _correlate_back(windows: np.ndarray, errors: np.ndarray) -> np.ndarray:
     margin = _TAPS // 2
     padded = np.zeros((len(errors), _CELLS + 2 * margin, _CELLS + 2 * margin), np.float32)
     padded[:, margin:-margin, margin:-margin] = errors
-    shifted = sliding_window_view(padded, (_CELLS, _CELLS), (1, 2))[:, ::-1, ::-1]  # type: ignore[call-overload]
+    shifted = sliding_window_view(padded, (_CELLS, _CELLS), (1, 2))[:, ::-1, ::-1]
     return shifted.transpose(1, 2, 0, 3, 4).reshape(_TAPS**2, -1) @ windows.reshape(-1, _CHANNELS)
