@@ -5,6 +5,7 @@ from typing import Optional, Tuple
 from clickbait.settings.section import Section, require
 
 _MAX_SAMPLES = 20_000
+_MAX_STORED = 250_000
 
 
 class MdnetSettings(Section, frozen=True):
@@ -49,6 +50,11 @@ class MdnetSettings(Section, frozen=True):
             require(
                 least <= (getattr(self, name) or 0) <= _MAX_SAMPLES, f"{name} must be from {least} to {_MAX_SAMPLES}"
             )
+        require(
+            max(self.hidden_units, self.regression_samples) <= 4096, "hidden_units and regression_samples end at 4096"
+        )
+        stored = self.long_memory * (self.positives + self.negatives)
+        require(stored <= _MAX_STORED, f"long_memory times positives and negatives must be at most {_MAX_STORED}")
         require(self.short_memory <= self.long_memory, "short_memory must not exceed long_memory")
         require(0 <= self.lost_below <= 0.5, "lost_below must be from 0 to 0.5")
         require(self.target_px is None or 16 <= self.target_px <= 256, "target_px must be from 16 to 256")

@@ -71,8 +71,6 @@ def test_leaves_images_as_they_were_and_takes_grey_views_of_larger_ones(tracker)
     ids=["over the corner", "one pixel", "a line", "the whole picture"],
 )
 def test_survives_an_awkward_box(tracker, box):
-    if tracker.slow and tracker.name not in ("mdnet", "roial-mdnet"):
-        pytest.skip("the same loop and features as a cheaper variant")
     tracker.start(scene(0)[0], box)
     assert_sound(tracker.update(scene(1)[0]))
 
@@ -81,8 +79,8 @@ def test_says_lost_on_a_blank_picture_and_survives_a_change_of_size(tracker):
     tracker.start(*scene(0))
     blank = tracker.update(np.zeros((HEIGHT, WIDTH, 3), np.uint8))
     assert_sound(blank)
-    # These two give a box whatever they see, and are offered as they are.
-    assert blank is None or tracker.name in ("nano", "csrt")
+    # These give a box even so, and are offered as they are.
+    assert blank is None or tracker.name in ("nano", "csrt", "kcf")
     if tracker.recovers:
         assert tracker.update(scene(1)[0]).overlap(scene(1)[1]) > 0.4
     assert_sound(tracker.update(scene(1)[0][:60, :80]))

@@ -17,6 +17,7 @@ from clickbait.tracking.mdnet.variants import CROP_PX
 CELLS = 9  # features are a 3x3 grid
 
 _CROP_CONTEXT = 1 + 2 * 16 / CROP_PX
+_ROI_CONTEXT = 0.92
 _UNPADDED_ROI_CONTEXT = 1.2
 _MAP_STEP_PX = 16  # few distinct sizes, because each new one makes the convolutions compile again
 _GREY = (128, 128, 128)
@@ -66,7 +67,7 @@ class SharedMap(View):
         super().__init__(trunk)
         side = box[2:].mean()
         # A padded trunk's cells already see well past the box. With more context it learns the ground instead.
-        self._context = _UNPADDED_ROI_CONTEXT if trunk.unpadded_px else 1.0
+        self._context = _UNPADDED_ROI_CONTEXT if trunk.unpadded_px else _ROI_CONTEXT
         # A thin box is not stretched all the way to a square, which would make the map enormous.
         self._zoom = target_px / np.maximum(box[2:], side / 2)
         low = np.maximum(box[:2] - reach * side, 0)

@@ -21,6 +21,8 @@ from clickbait.tracking.mdnet.layers import Embedding, Random
 from clickbait.tracking.mdnet.trunks import CardTrunk, Trunk, VggM
 from clickbait.tracking.mdnet.variants import VGG_M, Variant
 
+REACH = 1.5  # of the shared map and the widest search, in the target's mean side
+
 
 @dataclass(frozen=True)
 class Network:
@@ -45,10 +47,15 @@ class Network:
             "hidden_units": self.hidden_units,
         }
 
-    def view(self, image: Image, box: np.ndarray, reach: float, zoom: float = 1.0) -> View:
-        if self.variant.shared_map:
+    def view(self, image: Image, box: np.ndarray, reach: float = REACH, zoom: float = 1.0) -> View:
+        if not self.variant.shared_map:
+            return Crops(self.trunk, image, box)
+        with self.fast():
             return SharedMap(self.trunk, image, box, reach, zoom * self.variant.target_px)
-        return Crops(self.trunk, image, box)
+
+    def features(self, view: View, boxes: np.ndarray) -> torch.Tensor:
+        with self.fast():
+            return view.features(boxes)
 
     def new_embedding(self, random: Random) -> Embedding:
         if self.pretrained is not None:

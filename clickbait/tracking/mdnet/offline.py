@@ -17,15 +17,14 @@ from clickbait.tracking.mdnet import checkpoint
 from clickbait.tracking.mdnet.augmentation import Augmentation
 from clickbait.tracking.mdnet.features import Standardiser
 from clickbait.tracking.mdnet.layers import Dense, Random, classification_loss, descend, log_odds, make_optimiser
-from clickbait.tracking.mdnet.network import Network
+from clickbait.tracking.mdnet.network import REACH, Network
 from clickbait.tracking.mdnet.samplers import Sampler, confine, whole
 
 _FRAMES_PER_VISIT = 8
 _CROP_SAMPLES = (4, 12)  # positives and negatives in each frame
 _SHARED_MAP_SAMPLES = (64, 196)
-_REACH = 1.5
 _POSITIVES = Sampler(0.1, 1.3, overlap=(0.7, 1))
-_NEGATIVES = Sampler(_REACH, 1.6, overlap=(0, 0.5))
+_NEGATIVES = Sampler(REACH, 1.6, overlap=(0, 0.5))
 _RIVAL_HEADS = 100
 _MAX_DOMAINS_PER_STEP = 50
 _MIN_STEPS_PER_CYCLE = 50
@@ -123,7 +122,7 @@ class OfflineTraining:
             confine(np.array(msgspec.structs.astuple(example.box)), whole(image)),
             _random_augmentation(random),
         )
-        view = self._network.view(change.apply(image, box), box, _REACH, change.zoom)
+        view = self._network.view(change.apply(image, box), box, zoom=change.zoom)
         counts = _SHARED_MAP_SAMPLES if self._network.variant.shared_map else _CROP_SAMPLES
         positives = _POSITIVES.draw(random, box, counts[0], view.bounds)
         features = view.features(np.concatenate([positives, _NEGATIVES.draw(random, box, counts[1], view.bounds)]))

@@ -29,7 +29,7 @@ class Variant:
         return replace(self, **chosen)
 
 
-_MDNET = Variant("resnet18", (8,))
+_MDNET = Variant("resnet18", (4, 8))
 _MDRESNET = Variant("resnet50", (16,), whole_network_steps=10)
 
 VARIANTS = {
