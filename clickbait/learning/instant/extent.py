@@ -18,11 +18,12 @@ _THING_PX = 32  # each crop is searched for things of about this size
 _SURROUND_PX = 10
 _SMALLEST_PX = 9
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+_TAIL = 0.4  # beyond this the cost of an odd size grows only linearly, so a clear giant still wins
 _LEEWAY, _GROWTH_FIRMNESS = 1.7, 2.5
 _USUAL_PX = 48  # at 720p. It grows more slowly than the frame, because a sharper camera is flown higher
 
 # What a box's log-odds gain from each cue.
-_TEXTURE_WEIGHT, _VARIETY_WEIGHT, _COLOUR_WEIGHT, _OFF_CENTRE_WEIGHT, _ODD_SIZE_WEIGHT = 2.0, 2.0, 4.5, -9.0, -2.5
+_TEXTURE_WEIGHT, _VARIETY_WEIGHT, _COLOUR_WEIGHT, _OFF_CENTRE_WEIGHT, _ODD_SIZE_WEIGHT = 2.0, 2.0, 4.5, -9.0, -3.2
 
 
 def estimate_extent(view: View, click: Point, expected_px: Optional[float] = None) -> Box:
@@ -53,7 +54,7 @@ def estimate_extent(view: View, click: Point, expected_px: Optional[float] = Non
         + _VARIETY_WEIGHT * np.log(variety + 0.05)
         + _COLOUR_WEIGHT * np.log((inside @ novelty + 0.1) / (around @ novelty + 0.1))
         + _OFF_CENTRE_WEIGHT * ((boxes[:, :2] / boxes[:, 2:]) ** 2).sum(axis=1, keepdims=True)
-        + _ODD_SIZE_WEIGHT * np.maximum(oddness, 0) ** 2
+        + _ODD_SIZE_WEIGHT * (np.hypot(np.maximum(oddness, 0), _TAIL) - _TAIL)
     )
 
     # The mean of the likely boxes near the best one is finer than the lattice.

@@ -2,6 +2,7 @@
 
 from typing import Any, Dict, List, Optional, Sequence
 
+import cv2
 import numpy as np
 
 from clickbait.frames import Image
@@ -12,6 +13,8 @@ from clickbait.learning.instant.scene import Scene, Spot
 from clickbait.networks.runtime import Trunk
 from clickbait.records import Box
 
+_LEAST_HIGHLIGHT, _MOST_GAIN = 110, 6.0
+
 
 def spot_of(box: Box) -> Spot:
     return box.x, box.y, box.size_px
@@ -20,7 +23,7 @@ def spot_of(box: Box) -> Spot:
 class View:
     def __init__(self, trunk: Trunk, prior: Prior, image: Image) -> None:
         self.trunk, self.prior, self.image = trunk, prior, image
-        self.pyramid = Pyramid(image)
+        self.pyramid = Pyramid(_brightened(image))
         self.searches: Dict[str, Any] = {}  # by target: the model that searched, and what it found
         self._scene: Optional[Scene] = None
         self._descriptors: Dict[Spot, np.ndarray] = {}
@@ -39,3 +42,14 @@ class View:
         if new:
             self._descriptors.update(zip(new, describe(self.trunk, np.stack([self.close_up(spot) for spot in new]))))
         return np.stack([self._descriptors[spot] for spot in spots])
+
+
+def _brightened(image: Image) -> Image:
+    """The trunk was trained in daylight, so dusk and night are turned up to it."""
+    sample = cv2.resize(image, (32, 18), interpolation=cv2.INTER_NEAREST).max(axis=2)
+    highlight = max(1, int(np.sort(sample, axis=None)[-sample.size // 20]))
+    return (
+        cv2.convertScaleAbs(image, alpha=min(_MOST_GAIN, _LEAST_HIGHLIGHT / highlight))
+        if highlight < _LEAST_HIGHLIGHT
+        else image
+    )
