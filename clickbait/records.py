@@ -15,7 +15,7 @@ MAX_NAME_LENGTH = 64
 DEFAULT_TARGET_NAME = "target"
 
 TagKind = Literal["target", "not", "present", "absent"]
-# "lost" is still looking by itself; "wants_click" has given up, or never started.
+# "lost" is still looking by itself; "wants_click" has given up, never started, or knows too little to rely on.
 TrackState = Literal["following", "lost", "wants_click"]
 
 

@@ -19,6 +19,7 @@ from clickbait.learning.base import Evidence, Sample
 from clickbait.records import (
     DEFAULT_TARGET_NAME,
     MAX_TARGETS,
+    READY,
     Box,
     Detection,
     Point,
@@ -139,7 +140,7 @@ class Session:
             TargetStatus(
                 id=target.id,
                 name=target.name,
-                tracking=target.follower.state,
+                tracking=target.follower.state(ready=self.learner.readiness(target.id) >= READY),
                 box=target.follower.box,
                 tag_id=target.follower.tag_id,
                 readiness=self.learner.readiness(target.id),

@@ -13,6 +13,8 @@ from clickbait.tracking.background import BackgroundTracker
 from clickbait.tracking.base import Tracker
 from clickbait.tracking.guided import GuidedTracker
 
+_PATIENCE_FRAMES = 40
+
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
@@ -27,12 +29,15 @@ class Follower:
         slow = live and self._tracker is not None and self._tracker.slow
         self._background = BackgroundTracker(self._tracker) if self._tracker and slow else None
         self._shape: tuple = ()
+        self._lost_frames = 0
         self.tag_id: Optional[str] = None  # the click that the track descends from; None when there is no track
         self.box: Optional[Box] = None
 
-    @property
-    def state(self) -> TrackState:
-        return "wants_click" if self.tag_id is None else "lost" if self.box is None else "following"
+    def state(self, ready: bool) -> TrackState:
+        """A target that is not ready may not be recognised when it returns, so a long loss asks for help."""
+        if self.box is not None:
+            return "following"
+        return "wants_click" if self.tag_id is None or (not ready and self._lost_frames > _PATIENCE_FRAMES) else "lost"
 
     def hear(self, tag: Tag, image: Image, box: Optional[Box], later: Sequence[Frame]) -> None:
         """A click on the target starts a track. A tag that denies what is being followed ends it."""
@@ -58,6 +63,7 @@ class Follower:
         if finished is None:
             return None
         seen, self.box = finished
+        self._lost_frames = self._lost_frames + 1 if self.box is None else 0
         if self.box is None and not self._tracker.recovers:
             self.stop()
         return None if self.box is None or frame.damaged else Sighting(seen, self.box, self.tag_id)
@@ -70,6 +76,7 @@ class Follower:
 
     def stop(self) -> None:
         self.tag_id = self.box = None
+        self._lost_frames = 0
 
 
 def _tracker_for(settings: Settings, learner: Learner, target_id: str) -> Optional[Tracker]:

@@ -48,6 +48,16 @@ def test_the_track_is_lost_while_the_hiker_is_away_and_comes_back_unclicked(sess
     assert states[149].tag_id == "click-80"
 
 
+def test_a_barely_known_target_that_stays_lost_asks_for_a_click_and_is_still_looked_for(session):
+    click(session, 0)
+    fly(session, [120] * 5)
+    assert status(session).tracking == "lost"
+    fly(session, [120] * 40)
+    assert status(session).tracking == "wants_click"
+    fly(session, [1, 2])
+    assert status(session).tracking == "following"
+
+
 def test_a_tracker_that_cannot_recover_asks_for_a_click():
     session = Session(Settings(tracker="medianflow"))
     click(session, 0)

@@ -20,7 +20,7 @@ _SMALLEST_PX = 9
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _TAIL = 0.4  # beyond this the cost of an odd size grows only linearly, so a clear giant still wins
 _LEEWAY, _GROWTH_FIRMNESS = 1.7, 2.5
-_USUAL_PX = 48  # at 720p. It grows more slowly than the frame, because a sharper camera is flown higher
+_USUAL_PX = 48  # up to 720p. It grows more slowly than the frame, because a sharper camera is flown higher
 
 # What a box's log-odds gain from each cue.
 _TEXTURE_WEIGHT, _VARIETY_WEIGHT, _COLOUR_WEIGHT, _OFF_CENTRE_WEIGHT, _ODD_SIZE_WEIGHT = 2.0, 2.0, 4.5, -9.0, -3.2
@@ -43,7 +43,7 @@ def estimate_extent(view: View, click: Point, expected_px: Optional[float] = Non
     variety = np.maximum(energy - (_pool(coarse_inside, coarse) ** 2).mean(axis=2), 0)
     novelty = np.stack([_joined_to_click(_novelty(crop)) for crop in crops], axis=1)
     sizes_px = np.sqrt(boxes[:, 2] * boxes[:, 3])[:, None] * zooms
-    usual_px = _USUAL_PX * (width * height / 960**2) ** 0.25
+    usual_px = _USUAL_PX * max(1, width * height / 960**2) ** 0.25
     oddness = np.abs(np.log(sizes_px / usual_px)) - math.log(_LEEWAY)
     if expected_px is not None:
         # Taking in a neighbour teaches the wrong thing, which taking only a part does not.

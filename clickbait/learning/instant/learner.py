@@ -22,7 +22,7 @@ from clickbait.networks.runtime import Trunk
 from clickbait.records import Box, Point
 from clickbait.settings import Settings
 
-_RECENT_VIEWS = 5  # the frame in hand, which the tracker asks about too, and those prepared ahead
+_RECENT_VIEWS = 4  # the frame in hand, which the tracker asks about too, and those prepared ahead
 
 
 @dataclass(frozen=True)
