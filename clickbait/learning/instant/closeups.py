@@ -45,7 +45,8 @@ def _colours(close_ups: np.ndarray) -> np.ndarray:
     """Lab histograms. ImageNet features care little for colour, and a jacket is little else."""
     count, side = len(close_ups), CLOSE_UP_PX * 3 // 8
     small = cv2.resize(close_ups.reshape(-1, CLOSE_UP_PX, 3), (side, count * side))
-    lightness, green_red, blue_yellow = cv2.cvtColor(small, cv2.COLOR_BGR2Lab).reshape(count, -1, 3).transpose(2, 0, 1)
+    lab: np.ndarray = cv2.cvtColor(small, cv2.COLOR_BGR2Lab)
+    lightness, green_red, blue_yellow = lab.reshape(count, -1, 3).transpose(2, 0, 1)
     weighted = _LIGHTNESS_BINS.take(lightness, axis=0) * _centre_less_rim(side)[:, None]
     pairs = np.einsum("npl,npa->nlap", weighted, _CHROMA_BINS.take(green_red, axis=0)).reshape(count, -1, side**2)
     excess = pairs @ _CHROMA_BINS.take(blue_yellow, axis=0)
