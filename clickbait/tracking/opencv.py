@@ -1,8 +1,9 @@
 """OpenCV's trackers as they are, with no check added to what they call success."""
 
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Callable, Optional, Tuple
+from typing import Any, Callable, Iterator, Optional, Tuple
 
 import cv2
 import numpy as np
@@ -26,7 +27,8 @@ class OpenCvTracker(Tracker):
 
     def start(self, image: Image, box: Box) -> None:
         # Always a new one: MedianFlow ignores a second `init` and keeps its old box.
-        self._tracker, self._shape = self._build(), image.shape
+        with _quiet():
+            self._tracker, self._shape = self._build(), image.shape
         left, top, w, h = box.corner_form
         corners = (round(left), round(top), max(round(w), _MIN_SIDE_PX), max(round(h), _MIN_SIDE_PX))
         try:
@@ -84,12 +86,20 @@ def _model_file(settings: TrackingSettings, key: str) -> str:
 def _try_out(name: str, build: Callable[[], Any]) -> None:
     """The wrong network loads well and fails only on a frame, where it would pass for a lost target."""
     image = np.zeros((64, 64, 3), np.uint8)
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     try:
-        tracker = build()
-        tracker.init(image, (24, 24, 16, 16))
-        tracker.update(image)
+        with _quiet():
+            tracker = build()
+            tracker.init(image, (24, 24, 16, 16))
+            tracker.update(image)
     except cv2.error as error:
         raise ClickbaitError(f"OpenCV's {name} tracker cannot use the model given: {error.err}") from error
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """OpenCV 5 prints a warning about its own engine for every network that it loads."""
+    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    try:
+        yield
     finally:
         cv2.utils.logging.setLogLevel(level)

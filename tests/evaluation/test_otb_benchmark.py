@@ -8,10 +8,11 @@ from got10k.experiments import ExperimentOTB, ExperimentUAV123
 from clickbait.boxes import write_boxes
 from clickbait.errors import ClickbaitError
 from clickbait.evaluation.otb.metrics import score
+from clickbait.evaluation.otb.pretraining import pretrain
 from clickbait.evaluation.otb.runs import run_trackers
 from clickbait.evaluation.otb.sequences import find_sequences
 from clickbait.records import Box
-from clickbait.settings import Settings
+from clickbait.settings import Settings, load_settings
 from tests.sources.simulated import write_video
 from tests.tracking.scenes import scene
 
@@ -92,3 +93,14 @@ def test_a_misspelt_tracker_is_refused_before_any_run(data, tmp_path):
     with pytest.raises(ClickbaitError, match="unknown tracker"):
         run_trackers(["kcf", "cstr"], find_sequences([data]), range(1), Settings(), None, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_pretrain_reports_its_cycles_and_goes_on_from_its_file(clickbait, data, tmp_path, capsys):
+    profile, weights = tmp_path / "small.toml", tmp_path / "weights.safetensors"
+    profile.write_text("[tracking.mdnet]\nstrides = [4]\nhidden_units = 16\n")
+    pretrain([data], "mdnet", 1, None, weights, load_settings(str(profile)))
+    assert "cycle 1: loss" in capsys.readouterr().out
+
+    said = clickbait("pretrain", data, "--tracker", "mdnet", "--cycles", 2, "--config", profile, "-o", weights)
+
+    assert "1 of 2 cycles done\ncycle 2: loss" in said

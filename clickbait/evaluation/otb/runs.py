@@ -72,7 +72,7 @@ def run_trackers(
             kept = _receipt(name, seeded, sequence, stop, folder)
             truth = sequence.truth[:stop]
             scores = score(read_boxes(_box_file(folder, name, seeded.seed, sequence), len(truth)), truth)
-            runs.append(Run(name, seeded.seed, sequence.name, len(truth), scores, kept and kept.cost))
+            runs.append(Run(name, seeded.seed, sequence.name, len(truth), scores, kept.cost if kept else None))
     return runs
 
 
