@@ -17,7 +17,7 @@ from typing import Dict, Iterator, List, Optional, Tuple, Union
 import msgspec
 
 from clickbait.errors import ClickbaitError
-from clickbait.records import Contact, Location, Pose, Result, Tag, TargetStatus
+from clickbait.records import Contact, Location, Pose, Result, Review, Tag, TargetStatus
 
 VERSION = 1
 LINK_PATH = "/link"
@@ -74,6 +74,13 @@ class Undo(Message, frozen=True):
     tag_id: str
 
 
+class Insist(Message, frozen=True):
+    """Learn from a click that was set aside."""
+
+    id: str
+    tag_id: str
+
+
 class RenameTarget(Message, frozen=True):
     id: str
     target_id: str
@@ -102,7 +109,7 @@ class SetSensitivity(Message, frozen=True):
     sensitivity: float  # 0 to 1
 
 
-Order = Union[Teach, Undo, RenameTarget, DeleteTarget, SaveTarget, LoadTargets, SetSensitivity]
+Order = Union[Teach, Undo, Insist, RenameTarget, DeleteTarget, SaveTarget, LoadTargets, SetSensitivity]
 
 
 # The station's other messages.
@@ -187,6 +194,7 @@ class Status(Message, frozen=True):
     frames_per_s: float
     training_events_per_s: float
     problems: List[str]  # for the operator: no video, a full disk
+    review: Optional[Review] = None  # it holds pictures, so None means as last sent on this connection
 
 
 class Preview(Message, frozen=True):

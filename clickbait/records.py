@@ -150,6 +150,20 @@ class TargetStatus(Struct, frozen=True):
 READY = 0.8
 
 
+class SetAside(Struct, frozen=True):
+    """A click that contradicts the others. Neither it nor its track is learned, unless the operator insists."""
+
+    tag_id: str
+    target_id: str
+    jpeg: bytes  # what was clicked is in the middle
+
+
+class Review(Struct, frozen=True):
+    """What the operator may want to look over. Each list is oldest first."""
+
+    set_aside: List[SetAside] = []
+
+
 class Location(Struct, frozen=True):
     """A place on the map. "seen_from" is the aircraft's own position, given when the find cannot be projected."""
 

@@ -24,6 +24,8 @@ from clickbait.records import (
     Detection,
     Point,
     Result,
+    Review,
+    SetAside,
     Tag,
     TagKind,
     TargetStatus,
@@ -46,10 +48,6 @@ class _Target:
     follower: Follower
     tags: Dict[str, TagKind] = field(default_factory=dict)  # by id, oldest first
     training_events: int = 0
-
-    def roam(self) -> None:
-        """Look for the target anywhere. What is then tracked descends from the latest click on it."""
-        self.follower.roam(next((key for key in reversed(self.tags) if self.tags[key] == "target"), None))
 
 
 class Session:
@@ -107,10 +105,11 @@ class Session:
         self._targets[target.id] = target
         target.tags[tag.id] = tag.kind
         self._tag_ids.append(tag.id)
-        if later is not None:
+        aside = self.learner.set_aside(target.id)
+        if later is not None and tag.id not in aside:
             target.follower.hear(tag, frame.image, box, later)
-        if target.follower.tag_id is None:
-            target.roam()
+        if target.follower.tag_id in (None, *aside):
+            self._roam(target)
         return target.id
 
     def rehearse(self) -> None:
@@ -133,7 +132,24 @@ class Session:
         if not target.tags:
             self.delete(target.id)
         elif target.follower.tag_id in (tag_id, None):
-            target.roam()
+            self._roam(target)
+
+    def insist(self, tag_id: str) -> None:
+        """Learn from a click that was set aside."""
+        target = next((each for each in self._targets.values() if tag_id in self.learner.set_aside(each.id)), None)
+        if target is None:
+            raise ClickbaitError("that click is not set aside")
+        self.learner.insist(target.id, tag_id)
+
+    def review(self) -> Review:
+        """What the operator may want to look over."""
+        return Review(
+            [
+                SetAside(tag_id, key, jpeg)
+                for key in self._targets
+                for tag_id, jpeg in self.learner.set_aside(key).items()
+            ]
+        )
 
     def targets(self) -> List[TargetStatus]:
         return [
@@ -171,7 +187,7 @@ class Session:
     def interrupt(self) -> None:
         """The next frame does not follow from the last: the video looped, or the stream came back."""
         for target in self._targets.values():
-            target.roam()
+            self._roam(target)
 
     def export(self, target_ids: Optional[Sequence[str]] = None) -> bytes:
         """A target file holding these targets, or all of them."""
@@ -200,7 +216,7 @@ class Session:
                 self._tag_ids = [tag_id for tag_id in self._tag_ids if tag_id not in replaced.tags]
             name, follower = self._free_name(stored.name), self._new_follower(stored.id)
             self._targets[stored.id] = _Target(stored.id, name, follower, stored.tags, stored.training_events)
-            self._targets[stored.id].roam()
+            self._roam(self._targets[stored.id])
             self._tag_ids += stored.tags
         return [stored.id for stored in file.targets]
 
@@ -215,6 +231,14 @@ class Session:
             for target_id, arrays in before.items():
                 self.learner.restore(target_id, arrays)
             raise
+
+    def _roam(self, target: _Target) -> None:
+        """Look for the target anywhere. What is then tracked descends from the latest click on it."""
+        target.follower.roam(self._latest_click(target))
+
+    def _latest_click(self, target: _Target) -> Optional[str]:
+        aside = self.learner.set_aside(target.id)
+        return next((key for key in reversed(target.tags) if target.tags[key] == "target" and key not in aside), None)
 
     def _free_name(self, wanted: str) -> str:
         taken = {target.name for target in self._targets.values()}

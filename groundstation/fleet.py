@@ -93,6 +93,8 @@ class Fleet:
         self._recorder.note_flight(Flight(flight_id, own.id, own.name, *how, started_at))
 
     def hear_status(self, aircraft: Aircraft, status: Status) -> None:
+        if status.review is None and aircraft.vehicle.status:
+            status = replace(status, review=aircraft.vehicle.status.review)
         changed = _lasting(aircraft.vehicle.status) != _lasting(status)
         aircraft.vehicle = replace(aircraft.vehicle, status=status)
         self._announce(aircraft, record=changed)

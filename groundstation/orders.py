@@ -24,6 +24,7 @@ from groundstation.store.tables import ORDERS, VEHICLES
 _CONTENT = {
     "tag": ("frame_id", "kind", "x", "y", "w", "h", "target"),
     "undo": ("tag_id",),
+    "insist": ("tag_id",),
     "sensitivity": ("sensitivity",),
     "rename": ("target_id", "name"),
     "delete": ("target_id",),
@@ -64,6 +65,8 @@ class Orders:
                 return protocol.Teach(order.id, order.tag, await self._picture(order) if with_picture else None)
             case "undo":
                 return protocol.Undo(order.id, order.tag_id or "")
+            case "insist":
+                return protocol.Insist(order.id, order.tag_id or "")
             case "sensitivity":
                 return protocol.SetSensitivity(order.id, order.sensitivity or 0.0)
             case "rename":
@@ -92,7 +95,8 @@ class Orders:
         async with aircraft.ordering:
             # Read again, since an undo's answer may have overtaken its tag's.
             changed = [replace(await self.get(aircraft.id, order.id) or order, **answer)]
-            if order.tag_id and handled.error is None and (tag := await self.get(aircraft.id, order.tag_id)):
+            undid = order.type == "undo" and handled.error is None
+            if undid and (tag := await self.get(aircraft.id, order.tag_id or "")):
                 changed.insert(0, replace(tag, undone=True))
             await self._commit(changed)
 

@@ -73,6 +73,13 @@ class Learner(ABC, Generic[View]):
     def undo(self, tag_id: str) -> None:
         """Remove a tag's samples, tracked ones too, and keep those of every other tag."""
 
+    def set_aside(self, target_id: str) -> Dict[str, bytes]:
+        """The clicks that contradict the others, and so teach nothing for now: a JPEG of each, by tag id."""
+        return {}
+
+    def insist(self, target_id: str, tag_id: str) -> None:
+        """Learn from a click that was set aside, for good."""
+
     @abstractmethod
     def readiness(self, target_id: str) -> float:
         """From 0 to 1: how well the target was recognised in frames before they were learned."""

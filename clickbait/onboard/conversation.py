@@ -94,8 +94,11 @@ class Conversation:
                 self._exchange.new_report[lane].set()
 
     async def _send_status(self) -> None:
+        sent_review = None
         while True:
-            await self._wire.send(self._aircraft.status())
+            status = self._aircraft.status()
+            await self._wire.send(replace(status, review=None) if status.review == sent_review else status)
+            sent_review = status.review
             if self.arrivals.wants_the_rest:
                 raise ClickbaitError("more orders came than could wait, so the rest are being fetched again")
             await pause(self._exchange.new_status, _STATUS_EVERY_S)

@@ -85,6 +85,8 @@ class OrderDesk:
         target_id = None
         if isinstance(order, Undo):
             session.undo(order.tag_id)
+        elif isinstance(order, protocol.Insist):
+            session.insist(order.tag_id)
         elif isinstance(order, protocol.RenameTarget):
             target_id = order.target_id
             session.rename(target_id, order.name)

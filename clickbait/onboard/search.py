@@ -83,7 +83,7 @@ class Searcher:
 
     def status(self, problems: List[str]) -> Status:
         rates = self._rates if time.monotonic() - self._last_s < _RATES_OVER_S else (0.0, 0.0)
-        return Status(*self._state, *rates, problems)
+        return Status(*self._state, *rates, problems, self._review)
 
     def summary(self, dropped_frames: int) -> Summary:
         training_events = self._session.training_events - self._events_at_start
@@ -161,6 +161,7 @@ class Searcher:
 
     def _note_state(self) -> None:
         self._state = self._session.targets(), self._session.sensitivity, self._session.undoable()
+        self._review = self._session.review()
 
     def _count_frame(self) -> None:
         self._last_s = time.monotonic()

@@ -42,6 +42,11 @@ class Undo(OrderBody):
     tag_id: Id
 
 
+class Insist(OrderBody):
+    type: Literal["insist"]
+    tag_id: Id
+
+
 class Sensitivity(OrderBody):
     type: Literal["sensitivity"]
     sensitivity: Annotated[float, Field(ge=0, le=1)]
@@ -69,7 +74,7 @@ class Load(OrderBody):
     saved_id: Id
 
 
-NewOrder = Annotated[Undo | Sensitivity | Rename | Delete | Save | Load, fastapi.Body(discriminator="type")]
+NewOrder = Annotated[Undo | Insist | Sensitivity | Rename | Delete | Save | Load, fastapi.Body(discriminator="type")]
 
 
 @router.post("/tags", status_code=201)

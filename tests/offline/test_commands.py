@@ -108,3 +108,12 @@ def test_scan_refuses_bad_input_in_one_line(clickbait, folder, tmp_path):
     ]:
         assert cause in clickbait("scan", *words, fails=True)
     assert not output.exists()
+
+
+def test_teach_names_the_line_of_a_click_that_it_set_aside(clickbait, tmp_path):
+    rows = [
+        f"{index},{FLIGHT.box(index).x + miss:.0f},{FLIGHT.box(index).y:.0f}" for index, miss in enumerate((0, 170, 0))
+    ]
+    (tmp_path / "clicks.csv").write_text("\n".join(["frame,x,y", *rows]))
+    said = clickbait("teach", SIM, "--clicks", tmp_path / "clicks.csv", "--stop", 4, "-o", tmp_path / "a.target")
+    assert "clicks.csv, line 3: set aside" in said

@@ -47,7 +47,7 @@ def command(
     with closing(frames_of(open_source(video), start, stop)) as frames:
         session = session_with([target] if target else [], settings)
         try:
-            teach(session, frames, chosen, photos)
+            set_aside = teach(session, frames, chosen, photos)
         except KeyboardInterrupt:
             if not session.targets():
                 raise
@@ -56,5 +56,13 @@ def command(
     write_atomically(output, session.export())
     if len(chosen) < len(listed):
         click.echo(f"left out {len(listed) - len(chosen)} clicks outside --start and --stop")
+    for each in set_aside:
+        click.echo(
+            f"{each.origin}: set aside, because it looks like no other click and frame {each.frame} shows the target "
+            "elsewhere. To insist, repeat the line."
+        )
+    earlier = len(session.review().set_aside) - len(set_aside)
+    if earlier:
+        click.echo(f"{target}: {earlier} of its clicks contradict the others, and are set aside")
     for status in session.targets():
         click.echo(describe(status))

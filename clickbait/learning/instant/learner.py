@@ -1,7 +1,7 @@
 """`instant` behind the Learner contract."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Deque, Dict, List, Tuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from clickbait.errors import ClickbaitError
 from clickbait.frames import Image
 from clickbait.learning.base import Arrays, Evidence, Learner, Sample
+from clickbait.learning.instant.disputes import Docket
 from clickbait.learning.instant.examples import Examples
 from clickbait.learning.instant.extent import estimate_extent
 from clickbait.learning.instant.lessons import LEAST_MATCH, Lesson
@@ -27,9 +28,13 @@ _RECENT_VIEWS = 4  # the frame in hand, which the tracker asks about too, and th
 
 @dataclass(frozen=True)
 class _Target:
-    model: Model
+    docket: Docket
     tag_ids: Tuple[str, ...] = ()  # an undone tag leaves "", so that the examples' indices hold
     lessons: int = 0
+
+    @property
+    def model(self) -> Model:
+        return self.docket.model
 
 
 class InstantLearner(Learner[View]):
@@ -44,7 +49,8 @@ class InstantLearner(Learner[View]):
         self._settings, self._seed = settings.instant, settings.seed
         self._targets: Dict[str, _Target] = {}
         self._views: Deque[View] = deque(maxlen=_RECENT_VIEWS)
-        self._blank = Examples.of(self.prior.strangers[:0], [], len(self.prior.cell_mean), 0, 0, False)
+        nothing = Examples.of(self.prior.strangers[:0], [], len(self.prior.cell_mean), 0, 0, False)
+        self._blank = Docket(self.prior, Model(self.prior, nothing), nothing)
 
     def look(self, image: Image) -> View:
         for view in list(self._views):
@@ -81,7 +87,7 @@ class InstantLearner(Learner[View]):
         return estimate_extent(view, point, expected_px)
 
     def learn(self, view: View, sample: Sample) -> bool:
-        target = self._targets.get(sample.target_id) or _Target(Model(self.prior, self._blank))
+        target = self._targets.get(sample.target_id) or _Target(self._blank)
         tag_ids = target.tag_ids if sample.tag_id in target.tag_ids else (*target.tag_ids, sample.tag_id)
 
         def looks(model: Model) -> List[Look]:
@@ -89,7 +95,10 @@ class InstantLearner(Learner[View]):
 
         lesson = Lesson(view, looks, tag_ids.index(sample.tag_id), target.lessons, self._seed, self._settings.history)
         model = lesson.teach(target.model, sample)
-        self._targets[sample.target_id] = _Target(model, tag_ids, target.lessons + 1)
+        docket = replace(target.docket, model=model)
+        if sample.kind == "target" and sample.box is not None and not sample.tracked:
+            docket = docket.heard(target.model, lesson.tag, view.image, sample.box, self._search_anew)
+        self._targets[sample.target_id] = _Target(docket, tag_ids, target.lessons + 1)
         return model is not target.model or not sample.tracked
 
     def rehearse(self) -> None:
@@ -101,10 +110,17 @@ class InstantLearner(Learner[View]):
     def undo(self, tag_id: str) -> None:
         for target_id, target in self._targets.items():
             if tag_id in target.tag_ids:
-                examples = target.model.examples
-                model = Model(self.prior, examples[examples.tag != target.tag_ids.index(tag_id)])
+                docket = target.docket.without(target.tag_ids.index(tag_id))
                 tag_ids = tuple("" if each == tag_id else each for each in target.tag_ids)
-                self._targets[target_id] = _Target(model, tag_ids, target.lessons)
+                self._targets[target_id] = _Target(docket, tag_ids, target.lessons)
+
+    def set_aside(self, target_id: str) -> Dict[str, bytes]:
+        target = self._targets[target_id]
+        return {target.tag_ids[click.tag]: click.crop_jpeg for click in target.docket.aside}
+
+    def insist(self, target_id: str, tag_id: str) -> None:
+        target = self._targets[target_id]
+        self._targets[target_id] = replace(target, docket=target.docket.insisted(target.tag_ids.index(tag_id)))
 
     def readiness(self, target_id: str) -> float:
         model = self._models().get(target_id)
@@ -113,7 +129,7 @@ class InstantLearner(Learner[View]):
     def snapshot(self, target_id: str) -> Arrays:
         target = self._targets[target_id]
         return {
-            **target.model.examples.columns(),
+            **target.docket.arrays(),
             "tag_ids": np.array(target.tag_ids, str),
             "lessons": np.array(target.lessons, np.int64),
             "trunk": np.array(self.trunk.folder.name),
@@ -122,17 +138,18 @@ class InstantLearner(Learner[View]):
     def restore(self, target_id: str, arrays: Arrays) -> None:
         if str(arrays.get("trunk")) != self.trunk.folder.name:
             raise ClickbaitError(f"the target was taught with other {self.backbone} weights; name them with --weights")
-        examples = self._blank.like(arrays)
+        docket = self._blank.restored(arrays)
+        examples = docket.model.examples + docket.withheld
         tag_ids, lessons = arrays.get("tag_ids", np.array(0)), arrays.get("lessons", np.array(-1))
         if not (
             (tag_ids.ndim, tag_ids.dtype.kind, lessons.ndim, lessons.dtype.kind) == (1, "U", 0, "i")
             and lessons >= 0
-            and len(examples) <= 2 * self._settings.MAX_HISTORY
+            and all(0 <= click.tag < len(tag_ids) for click in (*docket.open, *docket.aside))
             and ((examples.tag >= 0) & (examples.tag < len(tag_ids))).all()
             and (np.abs(examples.placement) < 10).all()
         ):
             raise ClickbaitError("the target file is damaged: its history does not add up")
-        self._targets[target_id] = _Target(Model(self.prior, examples), tuple(tag_ids.tolist()), int(lessons))
+        self._targets[target_id] = _Target(docket, tuple(tag_ids.tolist()), int(lessons))
 
     def drop(self, target_id: str) -> None:
         self._targets.pop(target_id, None)
@@ -143,6 +160,9 @@ class InstantLearner(Learner[View]):
     def _scale(self, image: Image, *more: Model) -> float:
         smallest_px = min((model.smallest_px for model in (*self._models().values(), *more)), default=None)
         return working_scale(image, self._settings.width_px, smallest_px)
+
+    def _search_anew(self, image: Image, model: Model) -> List[Look]:
+        return search(View(self.trunk, self.prior, image), model, self._scale(image, model)).looks
 
     def _search(self, view: View, target_id: str, model: Model) -> Search:
         known = view.searches.get(target_id)

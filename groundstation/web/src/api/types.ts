@@ -40,6 +40,11 @@ export interface TargetStatus {
   training_events: number;
 }
 
+/** Pictures are base64 JPEGs, with the thing in question in the middle third. */
+export interface Review {
+  set_aside: { tag_id: string; target_id: string; jpeg: string }[];
+}
+
 export interface Location {
   kind: "located" | "seen_from";
   lat: number;
@@ -82,6 +87,7 @@ export interface Vehicle {
     targets: TargetStatus[];
     sensitivity: number;
     undoable_tag_ids: string[];
+    review: Review | null;
     frames_per_s: number;
     training_events_per_s: number;
     problems: string[];
@@ -111,7 +117,7 @@ export interface LiveFrame extends Frame {
 
 export type Request =
   | ({ type: "tag"; frame_id: string; kind: TagKind; target: string } & Partial<Box>)
-  | { type: "undo"; tag_id: string }
+  | { type: "undo" | "insist"; tag_id: string }
   | { type: "sensitivity"; sensitivity: number }
   | { type: "rename"; target_id: string; name: string }
   | { type: "delete"; target_id: string }

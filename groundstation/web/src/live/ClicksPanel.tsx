@@ -56,6 +56,8 @@ function describe(entry: Entry) {
         : `${TAG_LABELS[entry.kind ?? "not"]}: ${name}`;
     case "undo":
       return "Undo";
+    case "insist":
+      return "Keep a click";
     case "sensitivity":
       return `Sensitivity ${percent(entry.sensitivity ?? 0)}`;
     case "rename":

@@ -2,6 +2,7 @@ import { useComputed } from "@preact/signals";
 import { RadioTower } from "lucide-preact";
 import { link } from "../api/socket";
 import { ContactsPanel } from "../contacts/ContactsPanel";
+import { ReviewPanel } from "../review/ReviewPanel";
 import { vehicle, vehicleId } from "../state/station";
 import { TargetsPanel } from "../targets/TargetsPanel";
 import { ClicksPanel } from "./ClicksPanel";
@@ -20,6 +21,7 @@ export function LiveView() {
           <LiveVideo vehicleId={id} />
           <TargetsPanel vehicleId={id} />
           <ClicksPanel vehicleId={id} />
+          <ReviewPanel vehicleId={id} />
         </>
       )}
       <div class="side">
