@@ -13,6 +13,11 @@ class Tracker(ABC):
     recovers: ClassVar[bool] = False  # it may find the target again after saying lost
     slow: ClassVar[bool] = False  # in flight it runs beside the video and skips frames
 
+    @property
+    def trusted(self) -> bool:
+        """Whether its latest box is sure enough to learn from."""
+        return True
+
     @abstractmethod
     def start(self, image: Image, box: Box) -> None:
         """Begin, or begin again, from this box."""

@@ -66,7 +66,9 @@ class Follower:
         self._lost_frames = self._lost_frames + 1 if self.box is None else 0
         if self.box is None and not self._tracker.recovers:
             self.stop()
-        return None if self.box is None or frame.damaged else Sighting(seen, self.box, self.tag_id)
+        if self.box is None or frame.damaged or not self._tracker.trusted:
+            return None
+        return Sighting(seen, self.box, self.tag_id)
 
     def roam(self, tag_id: Optional[str]) -> None:
         """End the present track. A tracker that can look for the target by itself does so, on behalf of this tag."""

@@ -3,6 +3,7 @@
 import dataclasses
 
 import cv2
+import numpy as np
 import pytest
 
 from clickbait.errors import ClickbaitError
@@ -143,3 +144,13 @@ def test_a_target_from_another_backbone_is_refused_by_name(session):
     assert hits(other.step(frame(1)).result, SMALL.box(1))
     with pytest.raises(ClickbaitError, match="taught with instant on resnet18"):
         session.load(other.export())
+
+
+def test_a_poor_likeness_found_long_after_the_target_left_is_followed_but_not_learned(session):
+    click(session, 0)
+    empty = Frame(0, np.full_like(frame(0).image, 120))
+    for _ in range(65):
+        session.step(empty)
+    for index in range(1, 6):
+        session.step(Frame(index, cv2.GaussianBlur(frame(index).image, (0, 0), 2)))
+    assert (status(session).tracking, status(session).training_events) == ("following", 1)

@@ -14,6 +14,7 @@ from clickbait.settings import Settings
 from clickbait.tracking.base import Tracker
 from clickbait.tracking.guided.camera_motion import CameraMotion
 from clickbait.tracking.guided.lock import Fix, Lock
+from clickbait.tracking.guided.trust import Trust
 
 _LEAST_STRENGTH, _LEAST_MATCH, _LEAST_TOGETHER = 0.15, 0.12, 0.55
 _RETURN_TOGETHER = 0.75
@@ -34,14 +35,20 @@ class GuidedTracker(Tracker):
         self._learner, self._target_id = learner, target_id
         self._clicked: Optional[Tuple[Image, Box]]
         self._frames = self._missed = 0
+        self._trust = Trust()
         self.roam()
+
+    @property
+    def trusted(self) -> bool:
+        return bool(self._trust)
 
     def start(self, image: Image, box: Box) -> None:
         # The lock is trained with the next frame, so that a click's heat map does not wait for it.
         self.roam()
-        self._clicked = (image, box)
+        self._clicked, self._trust = (image, box), Trust()
 
     def roam(self) -> bool:
+        self._trust.broken()
         self._camera = CameraMotion()
         self._lock: Optional[Lock] = None
         self._glimpse: Optional[Box] = None
@@ -56,12 +63,13 @@ class GuidedTracker(Tracker):
         shift_px = self._camera.shift_px(image)
         self._frames += 1
         fix = self._follow(image, shift_px) if self._lock else None
-        if fix is not None:
-            return fix.box
-        self._missed += 1
-        if self._missed > _LOCAL_FRAMES:
-            self._lock = None
-        return self._find_again(image, shift_px)
+        if fix is None:
+            self._missed += 1
+            if self._missed > _LOCAL_FRAMES:
+                self._lock = None
+        found = fix.box if fix else self._find_again(image, shift_px)
+        self._trust.saw(self._learner.match(image, self._target_id, found) if found else None)
+        return found
 
     def _lock_on(self, image: Image, box: Box) -> None:
         self._lock = Lock(self._learner.look(image), box)
