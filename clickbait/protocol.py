@@ -81,6 +81,20 @@ class Insist(Message, frozen=True):
     tag_id: str
 
 
+class Answer(Message, frozen=True):
+    id: str  # it is learned, and undone, as a tag with this id
+    question_id: str
+    is_target: Optional[bool]  # None skips the question
+
+
+class Restore(Message, frozen=True):
+    """Go back to the model as it was just before this entry of its history."""
+
+    id: str
+    target_id: str
+    change: int
+
+
 class RenameTarget(Message, frozen=True):
     id: str
     target_id: str
@@ -109,7 +123,7 @@ class SetSensitivity(Message, frozen=True):
     sensitivity: float  # 0 to 1
 
 
-Order = Union[Teach, Undo, Insist, RenameTarget, DeleteTarget, SaveTarget, LoadTargets, SetSensitivity]
+Order = Union[Teach, Undo, Insist, Answer, Restore, RenameTarget, DeleteTarget, SaveTarget, LoadTargets, SetSensitivity]
 
 
 # The station's other messages.

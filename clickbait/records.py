@@ -158,10 +158,44 @@ class SetAside(Struct, frozen=True):
     jpeg: bytes  # what was clicked is in the middle
 
 
+class Question(Struct, frozen=True):
+    """Is the thing in the middle of this picture the target?"""
+
+    id: str
+    target_id: str
+    jpeg: bytes
+
+
+# What the operator did; a spell of learning from tracks; and the three fates of a bin in self-training.
+ChangeKind = Literal[
+    "taught",
+    "set_aside",
+    "insisted",
+    "answered",
+    "undone",
+    "restored",
+    "tracked",
+    "accepted",
+    "repaired",
+    "rolled_back",
+]
+
+
+class ModelChange(Struct, frozen=True):
+    number: int  # counts up for each target
+    target_id: str
+    kind: ChangeKind
+    samples: int
+    at: Optional[float]  # on the aircraft's clock; None outside a flight
+    restorable: bool = False  # the model as it was just before is still kept
+
+
 class Review(Struct, frozen=True):
     """What the operator may want to look over. Each list is oldest first."""
 
     set_aside: List[SetAside] = []
+    questions: List[Question] = []
+    history: List[ModelChange] = []
 
 
 class Location(Struct, frozen=True):

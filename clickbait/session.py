@@ -15,12 +15,16 @@ from clickbait import targetfile
 from clickbait.errors import ClickbaitError
 from clickbait.frames import Frame, Image
 from clickbait.learning import make_learner
+from clickbait.learning.assl.cycle import Verdict
+from clickbait.learning.assl.trainer import SelfTrainer
 from clickbait.learning.base import Evidence, Sample
+from clickbait.learning.timeline import State, Timeline
 from clickbait.records import (
     DEFAULT_TARGET_NAME,
     MAX_TARGETS,
     READY,
     Box,
+    ChangeKind,
     Detection,
     Point,
     Result,
@@ -34,6 +38,8 @@ from clickbait.records import (
 from clickbait.settings import Settings
 from clickbait.tracking.follower import Follower
 
+_SPELL_EVENTS = 300  # training events between entries in the history, while nothing else makes one
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -46,8 +52,11 @@ class _Target:
     id: str
     name: str
     follower: Follower
+    timeline: Timeline
     tags: Dict[str, TagKind] = field(default_factory=dict)  # by id, oldest first
     training_events: int = 0
+    spell: Optional[State] = None  # the model after the latest entry in its history
+    spell_events: int = 0
 
 
 class Session:
@@ -59,6 +68,9 @@ class Session:
         self.learner = make_learner(settings)
         self.sensitivity = settings.sensitivity
         self.training_events = 0
+        self.changes = 0  # entries made in the targets' histories
+        self.trainer = SelfTrainer(settings.self_training, self.learner.pupil, live, self._decided)
+        self.now: Optional[float] = None  # Unix seconds for those entries, from a driver that has a clock
         self._live = live
         self._targets: Dict[str, _Target] = {}
         self._tag_ids: List[str] = []
@@ -77,11 +89,17 @@ class Session:
         """Search the next frame, then follow each target into it and learn from what was followed."""
         view = self.learner.look(frame.image)
         outcome = self._outcome(frame, self.learner.recognise(view, self.sensitivity))
+        tracked: Dict[str, Optional[Box]] = dict.fromkeys(self._targets)
         for target in self._targets.values():
             sighting = target.follower.advance(frame)
             if sighting is not None:
                 seen = view if sighting.image is frame.image else self.learner.look(sighting.image)
                 self._learn(target, seen, Sample(target.id, sighting.tag_id, "target", sighting.box, tracked=True))
+                tracked[target.id] = sighting.box if seen is view else None
+                if target.spell_events >= _SPELL_EVENTS:
+                    self._note(target, "tracked", target.spell, target.spell_events)
+        if not frame.damaged:
+            self.trainer.watch(view, tracked)
         return outcome
 
     def apply(self, tag: Tag, frame: Frame, later: Optional[Sequence[Frame]] = ()) -> str:
@@ -101,11 +119,18 @@ class Session:
         if tag.x is not None and tag.y is not None:
             drawn = Box(tag.x, tag.y, tag.w, tag.h) if tag.w and tag.h else None
             box = drawn or self.learner.extent(view, Point(tag.x, tag.y))
+        before = self._state(target) if target.tags else None
+        was_aside = self.learner.set_aside(target.id) if target.tags else {}
         self._learn(target, view, Sample(target.id, tag.id, tag.kind, box))
         self._targets[target.id] = target
         target.tags[tag.id] = tag.kind
         self._tag_ids.append(tag.id)
         aside = self.learner.set_aside(target.id)
+        self._note(target, "set_aside" if tag.id in aside else "taught", before)
+        self.trainer.overrule(target.id)
+        if aside.keys() - {tag.id, *was_aside}:
+            self._note(target, "set_aside", None)
+            self.trainer.forget(target.id)
         if later is not None and tag.id not in aside:
             target.follower.hear(tag, frame.image, box, later)
         if target.follower.tag_id in (None, *aside):
@@ -125,13 +150,17 @@ class Session:
         """Remove a tag and all that was tracked from it."""
         if tag_id not in self.undoable():
             raise ClickbaitError("that tag is unknown, already undone, or further back than undo reaches")
+        target = next(target for target in self._targets.values() if tag_id in target.tags)
+        before = self._state(target)
         self.learner.undo(tag_id)
         self._tag_ids.remove(tag_id)
-        target = next(target for target in self._targets.values() if tag_id in target.tags)
         del target.tags[tag_id]
         if not target.tags:
             self.delete(target.id)
-        elif target.follower.tag_id in (tag_id, None):
+            return
+        self._note(target, "undone", before)
+        self.trainer.forget(target.id)
+        if target.follower.tag_id in (tag_id, None):
             self._roam(target)
 
     def insist(self, tag_id: str) -> None:
@@ -139,7 +168,36 @@ class Session:
         target = next((each for each in self._targets.values() if tag_id in self.learner.set_aside(each.id)), None)
         if target is None:
             raise ClickbaitError("that click is not set aside")
+        before = self._state(target)
         self.learner.insist(target.id, tag_id)
+        self._note(target, "insisted", before)
+        self.trainer.overrule(target.id)
+
+    def answer(self, tag_id: str, question_id: str, is_target: Optional[bool]) -> str:
+        """Learn an answer as a tag of its own, and return its target's id. None only closes the question."""
+        if tag_id in self._tag_ids:
+            raise ClickbaitError(f"the tag '{tag_id}' has already been learned")
+        candidate = self.trainer.about(question_id)
+        target = self._targets[self.trainer.close(question_id)]
+        if is_target is not None:
+            before = self._state(target)
+            self.learner.pupil.tell(target.id, tag_id, candidate, is_target)
+            target.tags[tag_id] = "target" if is_target else "not"
+            self._tag_ids.append(tag_id)
+            self._note(target, "answered", before)
+            self.trainer.overrule(target.id)
+        return target.id
+
+    def restore(self, target_id: str, number: int) -> None:
+        """Go back to the model and the tags as they were just before this entry of its history."""
+        target = self._known(target_id)
+        (tags, arrays), before = target.timeline.before(number), self._state(target)
+        self.learner.restore(target_id, arrays)
+        self._tag_ids = [*(tag_id for tag_id in self._tag_ids if tag_id not in target.tags), *tags]
+        target.tags = dict(tags)
+        self._note(target, "restored", before)
+        self.trainer.forget(target_id)
+        self._roam(target)
 
     def review(self) -> Review:
         """What the operator may want to look over."""
@@ -148,7 +206,9 @@ class Session:
                 SetAside(tag_id, key, jpeg)
                 for key in self._targets
                 for tag_id, jpeg in self.learner.set_aside(key).items()
-            ]
+            ],
+            self.trainer.questions(),
+            [change for target in self._targets.values() for change in target.timeline.changes],
         )
 
     def targets(self) -> List[TargetStatus]:
@@ -182,6 +242,7 @@ class Session:
         target = self._targets.pop(self._known(target_id).id)
         target.follower.stop()
         self.learner.drop(target_id)
+        self.trainer.forget(target_id)
         self._tag_ids = [tag_id for tag_id in self._tag_ids if tag_id not in target.tags]
 
     def interrupt(self) -> None:
@@ -189,13 +250,15 @@ class Session:
         for target in self._targets.values():
             self._roam(target)
 
-    def export(self, target_ids: Optional[Sequence[str]] = None) -> bytes:
-        """A target file holding these targets, or all of them."""
+    def export(self, target_ids: Optional[Sequence[str]] = None, history: bool = False) -> bytes:
+        """A target file holding these targets, or all of them. Their `history` makes it several times as large."""
         chosen = [self._known(each) for each in (self._targets if target_ids is None else target_ids)]
         stored = [
             targetfile.StoredTarget(each.id, each.name, each.tags, each.training_events, self.learner.snapshot(each.id))
             for each in chosen
         ]
+        for target, each in zip(chosen if history else (), stored):
+            each.arrays.update(target.timeline.arrays())
         return targetfile.encode(targetfile.TargetFile(self.settings.learner, self.learner.backbone, stored))
 
     def load(self, data: bytes) -> List[str]:
@@ -208,14 +271,18 @@ class Session:
             )
         if len({*self._targets, *(stored.id for stored in file.targets)}) > MAX_TARGETS:
             raise ClickbaitError(f"that would make more than {MAX_TARGETS} targets; delete one first")
+        timelines = [self._new_timeline() for _ in file.targets]
+        for timeline, stored in zip(timelines, file.targets):
+            timeline.load(stored.arrays)
         self._restore_all(file.targets)
-        for stored in file.targets:
+        for timeline, stored in zip(timelines, file.targets):
+            self.trainer.forget(stored.id)
             replaced = self._targets.pop(stored.id, None)
             if replaced:
                 replaced.follower.stop()
                 self._tag_ids = [tag_id for tag_id in self._tag_ids if tag_id not in replaced.tags]
             name, follower = self._free_name(stored.name), self._new_follower(stored.id)
-            self._targets[stored.id] = _Target(stored.id, name, follower, stored.tags, stored.training_events)
+            self._targets[stored.id] = _Target(stored.id, name, follower, timeline, stored.tags, stored.training_events)
             self._roam(self._targets[stored.id])
             self._tag_ids += stored.tags
         return [stored.id for stored in file.targets]
@@ -261,7 +328,7 @@ class Session:
             raise ClickbaitError(f"'{name}' would be one more than the limit of {MAX_TARGETS} targets")
         # Derived, not drawn, so that replaying a journal gives the same id.
         target_id = hashlib.sha256(f"{tag.id} {tag.frame_id} {name}".encode()).hexdigest()[:12]
-        return _Target(target_id, name, self._new_follower(target_id))
+        return _Target(target_id, name, self._new_follower(target_id), self._new_timeline())
 
     def _new_follower(self, target_id: str) -> Follower:
         return Follower(self.settings, self.learner, target_id, self._live)
@@ -269,7 +336,28 @@ class Session:
     def _learn(self, target: _Target, view: object, sample: Sample) -> None:
         if self.learner.learn(view, sample):
             target.training_events += 1
+            target.spell_events += 1
             self.training_events += 1
+
+    def _decided(self, target_id: str, verdict: Verdict) -> None:
+        target, before = self._targets[target_id], None
+        if verdict.detector is not None:
+            before = self._state(target)
+            tag_id = self._latest_click(target) or next(reversed(target.tags))
+            self.learner.pupil.adopt(target_id, tag_id, verdict.detector, verdict.labelled)
+        self._note(target, verdict.case, before, len(verdict.labelled))
+
+    def _new_timeline(self) -> Timeline:
+        states = self.settings.self_training.states
+        return Timeline(self.learner.pupil.states if states is None else states)
+
+    def _state(self, target: _Target) -> Optional[State]:
+        return (dict(target.tags), self.learner.snapshot(target.id)) if target.timeline.max_states else None
+
+    def _note(self, target: _Target, kind: ChangeKind, before: Optional[State], samples: int = 1) -> None:
+        target.timeline.note(target.id, kind, samples, self.now, before)
+        target.spell, target.spell_events = self._state(target), 0
+        self.changes += 1
 
     def _outcome(self, frame: Frame, evidence: Dict[str, Evidence]) -> Outcome:
         if not evidence:

@@ -25,6 +25,8 @@ _CONTENT = {
     "tag": ("frame_id", "kind", "x", "y", "w", "h", "target"),
     "undo": ("tag_id",),
     "insist": ("tag_id",),
+    "answer": ("question_id", "is_target"),
+    "restore": ("target_id", "change"),
     "sensitivity": ("sensitivity",),
     "rename": ("target_id", "name"),
     "delete": ("target_id",),
@@ -67,6 +69,10 @@ class Orders:
                 return protocol.Undo(order.id, order.tag_id or "")
             case "insist":
                 return protocol.Insist(order.id, order.tag_id or "")
+            case "answer":
+                return protocol.Answer(order.id, order.question_id or "", order.is_target)
+            case "restore":
+                return protocol.Restore(order.id, target_id, order.change or 0)
             case "sensitivity":
                 return protocol.SetSensitivity(order.id, order.sensitivity or 0.0)
             case "rename":

@@ -9,7 +9,7 @@ from clickbait.protocol import FrameInfo, Status
 from clickbait.records import Contact, Location, Pose, Result, Tag, TagKind, TargetStatus
 
 Verdict = Literal["open", "confirmed", "dismissed"]
-OrderType = Literal["tag", "undo", "insist", "sensitivity", "rename", "delete", "save", "load"]
+OrderType = Literal["tag", "undo", "insist", "answer", "restore", "sensitivity", "rename", "delete", "save", "load"]
 
 LAST_TIME = 1e11  # times are from 0 up to this, in the year 5138
 
@@ -125,6 +125,9 @@ class Order(Struct, frozen=True):
     sensitivity: float | None = None
     saved_id: str | None = None
     send_to: str | None = None
+    question_id: str | None = None
+    is_target: bool | None = None
+    change: int | None = None
 
     @property
     def key(self) -> str:

@@ -7,6 +7,7 @@ from typing import Dict, Generic, List, Optional, Tuple, TypeVar
 import numpy as np
 
 from clickbait.frames import Image
+from clickbait.learning.assl.contract import Pupil
 from clickbait.records import Box, Point, TagKind
 
 Arrays = Dict[str, np.ndarray]
@@ -40,6 +41,7 @@ class Learner(ABC, Generic[View]):
     backbone: str  # the card in use
     device: str  # what runs it, in words for the pilot
     default_tracker: str
+    pupil: Pupil  # its side of self-training
     recognises_in_parallel = False  # several threads may call `look` and `recognise`, while nothing is learned
 
     @abstractmethod

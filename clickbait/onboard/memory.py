@@ -53,7 +53,7 @@ def _load_once(session: Session, journal: Journal, data: bytes) -> None:
             return
         data = targetfile.encode(replace(file, targets=missing))
     session.load(data)
-    journal.write_facts(session.export(), **{key: True})
+    journal.write_facts(session.export(history=True), **{key: True})
 
 
 class Checkpoints:
@@ -61,18 +61,18 @@ class Checkpoints:
         self._session = session
         self._every_s = every_s
         self._due_s = time.monotonic() + every_s
-        self._training_events = 0  # so tags that were learned again at the start count as news
+        self._counts = (0, 0)  # so tags that were learned again at the start count as news
 
     @property
     def behind(self) -> bool:
-        return self._session.training_events != self._training_events
+        return (self._session.training_events, self._session.changes) != self._counts
 
     @property
     def due(self) -> bool:
         return time.monotonic() >= self._due_s
 
     def take(self) -> bytes:
-        target_file = self._session.export()
-        self._training_events = self._session.training_events
+        target_file = self._session.export(history=True)
+        self._counts = (self._session.training_events, self._session.changes)
         self._due_s = time.monotonic() + max(self._every_s, len(target_file) / _CHECKPOINT_BYTES_PER_S)
         return target_file

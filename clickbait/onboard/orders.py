@@ -87,6 +87,11 @@ class OrderDesk:
             session.undo(order.tag_id)
         elif isinstance(order, protocol.Insist):
             session.insist(order.tag_id)
+        elif isinstance(order, protocol.Answer):
+            target_id = session.answer(order.id, order.question_id, order.is_target)
+        elif isinstance(order, protocol.Restore):
+            target_id = order.target_id
+            session.restore(target_id, order.change)
         elif isinstance(order, protocol.RenameTarget):
             target_id = order.target_id
             session.rename(target_id, order.name)

@@ -98,6 +98,7 @@ class Searcher:
         """Until the inbox is closed."""
         while not inbox.closed:
             work = inbox.take(_IDLE_S, orders=self._recorder.has_room)
+            self._session.now = time.time()
             if isinstance(work, Shot):
                 self._search(work)
             elif isinstance(work, Delivery):

@@ -12,6 +12,7 @@ from clickbait.settings.gap import GapSettings
 from clickbait.settings.instant import InstantSettings
 from clickbait.settings.onboard import OnboardSettings
 from clickbait.settings.section import Section, require
+from clickbait.settings.self_training import SelfTrainingSettings
 from clickbait.settings.station import StationSettings
 from clickbait.settings.tracking import TrackingSettings
 
@@ -27,6 +28,7 @@ class Settings(Section, frozen=True):
 
     instant: InstantSettings = InstantSettings()
     gap: GapSettings = GapSettings()
+    self_training: SelfTrainingSettings = SelfTrainingSettings()
     tracking: TrackingSettings = TrackingSettings()
     camera: CameraSettings = CameraSettings()
     onboard: OnboardSettings = OnboardSettings()

@@ -47,6 +47,18 @@ class Insist(OrderBody):
     tag_id: Id
 
 
+class Answer(OrderBody):
+    type: Literal["answer"]
+    question_id: Id
+    is_target: bool | None
+
+
+class Restore(OrderBody):
+    type: Literal["restore"]
+    target_id: Id
+    change: Annotated[int, Field(ge=1, lt=2**31)]
+
+
 class Sensitivity(OrderBody):
     type: Literal["sensitivity"]
     sensitivity: Annotated[float, Field(ge=0, le=1)]
@@ -74,7 +86,9 @@ class Load(OrderBody):
     saved_id: Id
 
 
-NewOrder = Annotated[Undo | Insist | Sensitivity | Rename | Delete | Save | Load, fastapi.Body(discriminator="type")]
+NewOrder = Annotated[
+    Undo | Insist | Answer | Restore | Sensitivity | Rename | Delete | Save | Load, fastapi.Body(discriminator="type")
+]
 
 
 @router.post("/tags", status_code=201)

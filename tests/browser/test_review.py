@@ -2,7 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.processes import eventually
+from tests.browser.conftest import SOURCE
+from tests.browser.processes import Station, eventually
 
 
 def test_a_misclick_is_shown_beside_the_video_and_can_be_kept(operator, demo):
@@ -21,3 +22,29 @@ def test_a_misclick_is_shown_beside_the_video_and_can_be_kept(operator, demo):
     eventually(lambda: review()["set_aside"] == [], "the aircraft to take the click back")
     expect(page.locator(".set-aside")).to_have_count(0)
     assert not operator.tags()[-1]["undone"]
+
+
+def test_the_history_goes_back_to_before_a_click(operator, demo):
+    operator.click_hiker()
+    operator.click_hiker()
+    operator.target_action("Target 1", "History of the model")
+    expect(operator.page.locator(".model-history span")).to_have_text(["Learned a click"] * 2)
+    operator.button("Go back to before this").click()
+    expect(operator.page.locator(".model-history span").first).to_have_text("Went back to an earlier model")
+    assert demo.targets(demo.vehicle_id)[0]["clicks"] == 1
+
+
+def test_a_question_is_answered_with_one_key_and_the_answer_undone(sit_down, tmp_path):
+    profile = tmp_path / "curious.toml"
+    profile.write_text("[self_training]\nbatch_size = 8\nframes_per_step = 1\ndoubt = 0.5\n")
+    with Station(tmp_path, "demo", SOURCE, "--no-browser", "--config", str(profile)) as demo:
+        operator = sit_down(demo).log_in()
+        operator.expect_video("Live")
+        operator.click_hiker()
+        expect(operator.page.locator(".question p")).to_have_text("Is this Target 1?")
+        operator.page.keyboard.press("x")
+        expect(operator.clicks.first).to_have_attribute("data-stage", "done")
+        expect(operator.clicks.first).to_contain_text("Answered no: Target 1")
+        expect(operator.page.locator(".question")).to_have_count(0)
+        operator.page.keyboard.press("z")
+        expect(operator.clicks.first).to_contain_text("Undone")

@@ -120,3 +120,19 @@ def test_two_daemons_cannot_share_a_data_folder(fly, station):
     assert "another daemon is using" in fly(linked=False).ends(1).output
     station.watching = [first]
     station.next(Preview)
+
+
+def test_after_kill_9_it_has_its_history_and_can_go_back(fly, station):
+    daemon = fly()
+    target_id = station.order(station.click()).target_id
+    station.order(station.click())
+    assert station.order(protocol.Restore("back", target_id, 2)).error is None
+    assert "no longer open" in station.order(protocol.Answer("late", "gone", True)).error
+    daemon.kill()
+    station.heard.clear()
+    fly()
+    review = station.wait(lambda: [each.review for each in station.all(Status) if each.review], "the review")[0]
+    assert [change.kind for change in review.history] == ["taught", "taught", "restored"]
+    assert known(station) == [("target", 1)]
+    station.order(protocol.Restore("forth", target_id, 3))
+    station.next(Status, lambda status: status.targets[0].clicks == 2)

@@ -14,6 +14,7 @@ from clickbait.learning.gap.evidence import evidence_from
 from clickbait.learning.gap.history import Lesson
 from clickbait.learning.gap.model import TargetModel, log_odds
 from clickbait.learning.gap.network import GapNetwork
+from clickbait.learning.gap.pupil import GapPupil
 from clickbait.learning.gap.state import from_arrays, to_arrays
 from clickbait.learning.gap.undo import Checkpoint, Checkpoints, Round
 from clickbait.networks.backbones import describe_device, load_backbone, torch_device
@@ -50,6 +51,7 @@ class GapLearner(Learner[GapView]):
         self._models: Dict[str, TargetModel] = {}
         self._checkpoints = Checkpoints(settings.gap.undo_tags, settings.gap.undo_steps)
         self._just_tracked: Set[str] = set()
+        self.pupil = GapPupil(self, self._untrained, settings)
 
     def look(self, image: Image) -> GapView:
         return GapView(image, self._settings.gap.input_px)
@@ -82,6 +84,15 @@ class GapLearner(Learner[GapView]):
         if sample.tracked:
             self._just_tracked.add(sample.target_id)
         return True
+
+    def model(self, target_id: str) -> Optional[TargetModel]:
+        """None until the target can be searched for."""
+        model = self._models.get(target_id)
+        return model if model and model.steps else None
+
+    def teach(self, target_id: str, tag_id: str, lesson: Lesson) -> None:
+        """For self-training: learn a lesson that comes without a frame."""
+        self._train(Round(target_id, tag_id, lesson))
 
     def rehearse(self) -> None:
         for target_id in self._models:

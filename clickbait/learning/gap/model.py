@@ -28,7 +28,7 @@ class TargetModel:
         self._seed = settings.seed
         self._cells = settings.gap.input_px // _STRIDE
         self._optimiser = Adadelta(dict(network.named_parameters()), settings.gap.learning_rate)
-        self._history: List[Lesson] = []
+        self.history: List[Lesson] = []
         self._lessons = 0
         self._hit_rates = [0.0, 0.0]
 
@@ -45,10 +45,10 @@ class TargetModel:
         rng = np.random.default_rng([self._seed, self._lessons])
         self._lessons += 1
         if lesson is not None:
-            remember(self._history, lesson, self._settings.history_frames, rng)
+            remember(self.history, lesson, self._settings.history_frames, rng)
             if not self._settings.online:
                 return
-        batch = draw_batch(self._history, lesson, self._settings.batch_size, rng)
+        batch = draw_batch(self.history, lesson, self._settings.batch_size, rng)
         if batch is None:
             return
         with torch.enable_grad():
@@ -59,9 +59,17 @@ class TargetModel:
             recalled = list(dict.fromkeys(each for each, _ in batch if each is not lesson))
             if recalled:
                 maps_of.update(zip(recalled, self.network([each.image for each in recalled])))
-            loss = self._loss(batch, torch.stack([maps_of[each] for each, _ in batch]))
+            loss = self.loss(batch, torch.stack([maps_of[each] for each, _ in batch]))
             self._optimiser.step(torch.autograd.grad(loss, list(self.network.parameters())))
         self.steps += 1
+
+    def adopt(self, network: GapNetwork, lessons: List[Lesson]) -> None:
+        """Take the weights of a copy that was fine-tuned on these lessons."""
+        self.network.load_state_dict(network.state_dict())
+        rng = np.random.default_rng([self._seed, self._lessons])
+        for lesson in lessons:
+            remember(self.history, lesson, self._settings.history_frames, rng)
+        self.steps += len(lessons)
 
     def tensors(self) -> Dict[str, torch.Tensor]:
         """With the batch-norm statistics, so that a stored target does not depend on the weights that it began from."""
@@ -73,15 +81,15 @@ class TargetModel:
 
     def state(self) -> State:
         tensors = {name: tensor.to("cpu", copy=True).numpy() for name, tensor in self.tensors().items()}
-        return State(tensors, tuple(self._history), self._lessons, self.steps, (self._hit_rates[0], self._hit_rates[1]))
+        return State(tensors, tuple(self.history), self._lessons, self.steps, (self._hit_rates[0], self._hit_rates[1]))
 
     def load(self, state: State) -> None:
         for name, tensor in self.tensors().items():
             tensor.copy_(torch.tensor(state.tensors[name]))
-        self._history, self._hit_rates = list(state.history), list(state.hit_rates)
+        self.history, self._hit_rates = list(state.history), list(state.hit_rates)
         self._lessons, self.steps = state.lessons, state.steps
 
-    def _loss(self, batch: List[Example], maps: torch.Tensor) -> torch.Tensor:
+    def loss(self, batch: List[Example], maps: torch.Tensor) -> torch.Tensor:
         masks = torch.from_numpy(np.stack([self._mask(*example) for example in batch])).to(maps.device)
         labels = torch.tensor([int(label) for _, label in batch], device=maps.device)
         logits = pooled(maps, masks)

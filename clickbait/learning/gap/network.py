@@ -38,12 +38,15 @@ class GapNetwork(nn.Module):
 
     def forward(self, images: Sequence[Image]) -> torch.Tensor:
         """The class activation maps, bias included: (images, rows, columns, 2), absent then present."""
+        # The backbone is faster with channels last, but there the big convolution's gradient costs an extra copy.
+        features = nn.functional.leaky_relu(self.convolution(self.cells(images).contiguous()), _LEAK, inplace=True)
+        return self.classifier(features.permute(0, 2, 3, 1))
+
+    def cells(self, images: Sequence[Image]) -> torch.Tensor:
+        """The backbone's last map: (images, channels, rows, columns)."""
         rgb = (np.stack(images)[..., ::-1] - self._mean) / self._std
         pixels = torch.from_numpy(np.ascontiguousarray(rgb)).to(self.classifier.weight.device).permute(0, 3, 1, 2)
-        # The backbone is faster with channels last, but there the big convolution's gradient costs an extra copy.
-        cells = self.backbone(pixels)[-1].contiguous()
-        features = nn.functional.leaky_relu(self.convolution(cells), _LEAK, inplace=True)
-        return self.classifier(features.permute(0, 2, 3, 1))
+        return self.backbone(pixels)[-1]
 
 
 def pooled(maps: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:

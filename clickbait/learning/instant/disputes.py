@@ -37,7 +37,7 @@ class Click(msgspec.Struct, frozen=True):
     tag: int
     box: Box
     crop_jpeg: bytes
-    frame_jpeg: bytes = b""  # kept until there are witnesses to search it
+    frame_jpeg: bytes = b""  # kept until witnesses have found the target in it
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,7 @@ class Docket:
         return not (others.knows_target and _agrees(others, self._vectors(examples, click.tag)))
 
     def _tried(self, search: Searcher) -> "Docket":
-        """Once enough clicks agree, they search the frame of each open one, which is then either kept or set aside."""
+        """Once enough clicks agree, they search the frame of each open one, until they find the target in it."""
         examples = self.model.examples
         theirs = examples[~np.isin(examples.tag, [each.tag for each in self.open])]
         if not self.open or len(set(theirs.tag[theirs.positive & theirs.by_operator])) < _LEAST_WITNESSES:
@@ -112,7 +112,9 @@ class Docket:
             image = cv2.imdecode(np.frombuffer(click.frame_jpeg or b"\0", np.uint8), cv2.IMREAD_COLOR)
             seen = [] if image is None else [look for look in search(image, witnesses) if look.match > _RIVAL_MATCH]
             here = any(look.box.contains(click.box.x, click.box.y) for look in seen)
-            if seen and not here and len(docket.aside) < _MAX_ASIDE:
+            if not seen:
+                docket = replace(docket, open=(*docket.open, click))
+            elif not here and len(docket.aside) < _MAX_ASIDE:
                 docket = docket._setting_aside(click)
         return docket
 
@@ -123,10 +125,15 @@ class Docket:
         nearest_tag = examples.tag[clicked][(vectors @ vectors[clicked].T).argmax(axis=1)]
         leaving = (examples.tag == click.tag) | (examples.positive & (nearest_tag == click.tag))
         withheld = replace(examples[leaving], tag=np.full(leaving.sum(), click.tag, np.int64))
+        # False peaks set the threshold by how they scored, and the wrong click made its like score high.
+        rest = examples[~leaving]
+        since = ~rest.positive & (rest.lesson >= examples.lesson[examples.tag == click.tag].min(initial=2**62))
+        foreseen = rest.foreseen.copy()
+        unseen = Model(self.prior, rest).judge_unseen(vectors[~leaving][since], rest.lesson[since])
+        foreseen[since] = np.minimum(foreseen[since], unseen)
+        model = Model(self.prior, replace(rest, foreseen=foreseen))
         aside = (*self.aside, Click(click.tag, click.box, click.crop_jpeg))
-        return replace(
-            self, model=Model(self.prior, examples[~leaving]), withheld=self.withheld + withheld, aside=aside
-        )
+        return replace(self, model=model, withheld=self.withheld + withheld, aside=aside)
 
     def _released(self, tag: int) -> "Docket":
         still_open, aside = (tuple(each for each in clicks if each.tag != tag) for clicks in (self.open, self.aside))

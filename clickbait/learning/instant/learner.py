@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
-from typing import Deque, Dict, List, Tuple
+from typing import Callable, Deque, Dict, List, Optional, Tuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from clickbait.learning.instant.extent import estimate_extent
 from clickbait.learning.instant.lessons import LEAST_MATCH, Lesson
 from clickbait.learning.instant.model import Model
 from clickbait.learning.instant.prior import Prior
+from clickbait.learning.instant.pupil import InstantPupil
 from clickbait.learning.instant.scene import working_scale
 from clickbait.learning.instant.search import Look, Search, evidence_of, look_at, search
 from clickbait.learning.instant.view import View, spot_of
@@ -51,6 +52,7 @@ class InstantLearner(Learner[View]):
         self._views: Deque[View] = deque(maxlen=_RECENT_VIEWS)
         nothing = Examples.of(self.prior.strangers[:0], [], len(self.prior.cell_mean), 0, 0, False)
         self._blank = Docket(self.prior, Model(self.prior, nothing), nothing)
+        self.pupil = InstantPupil(self, settings.instant.history)
 
     def look(self, image: Image) -> View:
         for view in list(self._views):
@@ -70,6 +72,14 @@ class InstantLearner(Learner[View]):
             for target_id, model in self._models().items()
         }
 
+    def model(self, target_id: str) -> Optional[Model]:
+        """None until the target can be searched for."""
+        return self._models().get(target_id)
+
+    def looks(self, view: View, target_id: str) -> List[Look]:
+        model = self.model(target_id)
+        return self._search(view, target_id, model).looks if model else []
+
     def finds(self, image: Image, target_id: str) -> List[Tuple[Box, float]]:
         """For the tracker: one target's detections, whatever the operator's sensitivity."""
         view, model = self.look(image), self._models().get(target_id)
@@ -81,7 +91,9 @@ class InstantLearner(Learner[View]):
         return look_at(self.look(image), model, [spot_of(box)])[0].match if model else 0.0
 
     def extent(self, view: View, point: Point) -> Box:
-        looks = [look for key, model in self._models().items() for look in self._search(view, key, model).looks]
+        # While clicks disagree, the size that a model expects may be a misclick's.
+        agreed = [key for key, target in self._targets.items() if len(target.docket.open) < 2]
+        looks = [look for key in agreed for look in self.looks(view, key)]
         there = [look for look in looks if look.match > LEAST_MATCH and look.box.contains(point.x, point.y)]
         expected_px = max(there, key=lambda look: look.match).box.size_px if there else None
         return estimate_extent(view, point, expected_px)
@@ -100,6 +112,15 @@ class InstantLearner(Learner[View]):
             docket = docket.heard(target.model, lesson.tag, view.image, sample.box, self._search_anew)
         self._targets[sample.target_id] = _Target(docket, tag_ids, target.lessons + 1)
         return model is not target.model or not sample.tracked
+
+    def extend(self, target_id: str, tag_id: str, examples_for: Callable[[Model], Examples]) -> None:
+        """For self-training: learn examples that come without a frame."""
+        target = self._targets[target_id]
+        tag_ids = target.tag_ids if tag_id in target.tag_ids else (*target.tag_ids, tag_id)
+        more = examples_for(target.model)
+        more = replace(more, tag=np.full(len(more), tag_ids.index(tag_id)), lesson=np.full(len(more), target.lessons))
+        docket = replace(target.docket, model=target.model.extended(more, self._settings.history))
+        self._targets[target_id] = _Target(docket, tag_ids, target.lessons + 1)
 
     def rehearse(self) -> None:
         """The model is the exact solution for its history, so there is nothing left to train."""

@@ -97,8 +97,7 @@ class Lesson:
             (at.real, at.imag, box.size_px) for at in places.tolist() if 0 < at.real < width and 0 < at.imag < height
         ]
         looks = self.looks(model) + (look_at(self.view, model, ground) if ground else [])
-        others = [look for look in looks if look.match > _HARD_MATCH and not _touches(look.box, box)]
-        return self._negatives(others, by_operator=False)
+        return self._negatives(false_peaks(looks, box), by_operator=False)
 
     def _positives(self, box: Box, sizes: Sequence[int], match: float, by_operator: bool) -> Examples:
         descriptors, columns = vary(self.view, box, sizes, np.random.default_rng([self.seed, self.number]))
@@ -113,6 +112,10 @@ class Lesson:
     ) -> Examples:
         channels = len(self.view.prior.cell_mean)
         return Examples.of(descriptors, foreseen, channels, self.tag, self.number, by_operator, **more)
+
+
+def false_peaks(looks: Sequence[Look], target: Box) -> List[Look]:
+    return [look for look in looks if look.match > _HARD_MATCH and not _touches(look.box, target)]
 
 
 def _touches(look: Box, target: Box) -> bool:

@@ -62,6 +62,24 @@ class Model:
         support, weights = self._regression
         return _kernel(vectors @ support.T) @ weights
 
+    def judge_unseen(self, vectors: np.ndarray, lessons: np.ndarray) -> np.ndarray:
+        """What the judge would say of each if it had never had that one's lesson. One inverse serves them all."""
+        support, gram, labels = self._system()
+        inverse, across = np.linalg.inv(gram), _kernel(vectors @ support.T)
+        weights, matches = inverse @ labels, np.zeros(len(vectors))
+        for lesson in np.unique(lessons):
+            rows = np.flatnonzero(self.examples.lesson[self._believed] == lesson)
+            without = weights - inverse[:, rows] @ np.linalg.solve(inverse[np.ix_(rows, rows)], weights[rows])
+            matches[lessons == lesson] = across[lessons == lesson] @ without
+        return matches
+
+    @property
+    def labelled(self) -> Tuple[np.ndarray, np.ndarray]:
+        """The vectors that the judge learns from, and whether each is the target."""
+        support = self._regression[0]
+        positive = self.examples.positive[self._believed]
+        return support, np.pad(positive, (0, len(support) - len(positive)))
+
     def place(self, vectors: np.ndarray) -> np.ndarray:
         """Where the target lies in each close-up, going by the positives most like it."""
         weights = np.exp(20 * (vectors @ self._positive_vectors.T - 1))
@@ -109,6 +127,10 @@ class Model:
 
     @cached_property
     def _regression(self) -> Tuple[np.ndarray, np.ndarray]:
+        support, gram, labels = self._system()
+        return support, np.linalg.solve(gram, labels)
+
+    def _system(self) -> Tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows = np.flatnonzero(self._believed)
         extra = self._prior.strangers
         support = np.vstack([self._vectors[rows], extra])
@@ -117,7 +139,7 @@ class Model:
         noise[: len(rows)][self.examples.by_operator[rows]] = _OPERATOR_NOISE
         labels[: len(rows)] = self.examples.positive[rows]
         gram[np.diag_indices_from(gram)] += noise
-        return support, np.linalg.solve(gram, labels)
+        return support, gram, labels
 
 
 def _kernel(likeness: np.ndarray) -> np.ndarray:

@@ -65,11 +65,7 @@ def score_of(match: float, model: Model, sensitivity: float = 0.5) -> float:
 
 
 def evidence_of(found: Search, view: View, model: Model, sensitivity: float) -> Evidence:
-    distinct: List[Look] = []
-    for look in found.looks:
-        if not any(same_thing(look.box, better.box) for better in distinct):
-            distinct.append(look)
-    scored = [(look.box, score_of(look.match, model, sensitivity)) for look in distinct]
+    scored = [(look.box, score_of(look.match, model, sensitivity)) for look in distinct(found.looks)]
 
     heat = _ROUGH_HEAT * found.rough**2
     height, width = view.image.shape[:2]
@@ -80,6 +76,15 @@ def evidence_of(found: Search, view: View, model: Model, sensitivity: float) -> 
             heat = np.maximum(heat, np.outer(down, score * _bump(xs, box.x / width, max(box.w / width, 3 / len(xs)))))
     box, score = scored[0]
     return Evidence(heat, score, Point(box.x, box.y), [find for find in scored if find[1] >= 0.5])
+
+
+def distinct(looks: Sequence[Look]) -> List[Look]:
+    """The best look at each thing."""
+    kept: List[Look] = []
+    for look in looks:
+        if not any(same_thing(look.box, better.box) for better in kept):
+            kept.append(look)
+    return kept
 
 
 def same_thing(one: Box, other: Box) -> bool:

@@ -43,6 +43,27 @@ export interface TargetStatus {
 /** Pictures are base64 JPEGs, with the thing in question in the middle third. */
 export interface Review {
   set_aside: { tag_id: string; target_id: string; jpeg: string }[];
+  questions: { id: string; target_id: string; jpeg: string }[];
+  history: ModelChange[];
+}
+
+export interface ModelChange {
+  number: number;
+  target_id: string;
+  kind:
+    | "taught"
+    | "set_aside"
+    | "insisted"
+    | "answered"
+    | "undone"
+    | "restored"
+    | "tracked"
+    | "accepted"
+    | "repaired"
+    | "rolled_back";
+  samples: number;
+  at: number | null;
+  restorable: boolean;
 }
 
 export interface Location {
@@ -118,6 +139,8 @@ export interface LiveFrame extends Frame {
 export type Request =
   | ({ type: "tag"; frame_id: string; kind: TagKind; target: string } & Partial<Box>)
   | { type: "undo" | "insist"; tag_id: string }
+  | { type: "answer"; question_id: string; is_target: boolean | null }
+  | { type: "restore"; target_id: string; change: number }
   | { type: "sensitivity"; sensitivity: number }
   | { type: "rename"; target_id: string; name: string }
   | { type: "delete"; target_id: string }
@@ -148,6 +171,8 @@ export interface Order {
   sensitivity: number | null;
   saved_id: string | null;
   send_to: string | null;
+  question_id: string | null;
+  is_target: boolean | null;
 }
 
 export interface Contact {

@@ -58,6 +58,10 @@ function describe(entry: Entry) {
       return "Undo";
     case "insist":
       return "Keep a click";
+    case "answer":
+      return entry.is_target === null ? "Skipped a question" : `Answered ${entry.is_target ? "yes" : "no"}: ${name}`;
+    case "restore":
+      return `Restore ${name}`;
     case "sensitivity":
       return `Sensitivity ${percent(entry.sensitivity ?? 0)}`;
     case "rename":

@@ -9,6 +9,7 @@ const SECTIONS: Record<string, [keys: string[], effect: string][]> = {
     [["T", "N"], "Make a click mean target, or not this"],
     [["G", "R"], "In view, or not in view, anywhere"],
     [["Z"], "Undo the last click"],
+    [["Y", "X"], "Answer the aircraft's question: yes, or no"],
     [["Esc"], "Abandon a press or a box"],
     [["1", "…", "8"], "Choose a target"],
   ],

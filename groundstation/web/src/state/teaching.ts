@@ -74,7 +74,8 @@ function accused(vehicleId: string, frame: Frame, { x = Number.NaN, y = Number.N
 function standing(vehicleId: string): Entry[] {
   const entries = entriesOf(vehicleId).filter(({ stage }) => stage !== "refused" && stage !== "undone");
   const takenBack = new Set(entries.map(({ tag_id }) => tag_id));
-  return entries.filter(({ id, type }) => type === "tag" && !takenBack.has(id));
+  const teaches = ({ type, is_target }: Entry) => type === "tag" || (type === "answer" && is_target !== null);
+  return entries.filter((entry) => teaches(entry) && !takenBack.has(entry.id));
 }
 
 /** Those that undo reaches. One still on its way counts, as the undo will follow it. */

@@ -1,6 +1,7 @@
-import { Ellipsis, Pencil, Save, Send, Trash2 } from "lucide-preact";
+import { Ellipsis, History, Pencil, Save, Send, Trash2 } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { READY, type TargetStatus } from "../api/types";
+import { HistoryDialog } from "../review/HistoryDialog";
 import { order } from "../state/orders";
 import { inTouch, vehicleById, vehicles } from "../state/station";
 import { chooseTarget, targetsOf } from "../state/teaching";
@@ -63,6 +64,11 @@ function actionsFor(vehicleId: string, { id: target_id, name }: TargetStatus, ch
       label: "Rename",
       icon: Pencil,
       run: () => openDialog(renaming(vehicleId, name, rename)),
+    },
+    {
+      label: "History of the model",
+      icon: History,
+      run: () => openDialog(<HistoryDialog vehicleId={vehicleId} targetId={target_id} />),
     },
     { label: "Save to the library", icon: Save, run: () => order(vehicleId, { type: "save", target_id }) },
     ...vehicles.value

@@ -1,17 +1,16 @@
 import { Check, CircleAlert, Hourglass, Send, Undo2 } from "lucide-preact";
 import type { Entry } from "../state/orders";
-import { vehicleById } from "../state/station";
-import { stageLabel } from "./words";
+import { isSetAside, stageLabel } from "./words";
 
 const ICONS = { sending: Hourglass, sent: Send, done: Check, refused: CircleAlert, undone: Undo2 };
 
 export function StageBadge({ entry }: { entry: Entry }) {
-  const setAside = vehicleById(entry.vehicle_id)?.status?.review?.set_aside.some(({ tag_id }) => tag_id === entry.id);
+  const setAside = isSetAside(entry);
   const Icon = setAside ? CircleAlert : ICONS[entry.stage];
   return (
     <span class="stage-badge" data-stage={setAside ? "aside" : entry.stage}>
       <Icon aria-hidden="true" />
-      {setAside ? "Set aside" : stageLabel(entry)}
+      {stageLabel(entry)}
     </span>
   );
 }

@@ -2,6 +2,7 @@
 
 import type { Contact, Location, TagKind, TrackState } from "../api/types";
 import type { Entry } from "../state/orders";
+import { vehicleById } from "../state/station";
 
 const formatter = (options: Intl.DateTimeFormatOptions) => {
   const format = new Intl.DateTimeFormat(undefined, { hourCycle: "h23", ...options });
@@ -38,7 +39,12 @@ export const TAG_LABELS: Record<TagKind, string> = {
   absent: "Not in view",
 };
 
-export function stageLabel({ type, stage }: Entry) {
+export const isSetAside = ({ id, vehicle_id }: Entry) =>
+  vehicleById(vehicle_id)?.status?.review?.set_aside.some(({ tag_id }) => tag_id === id);
+
+export function stageLabel(entry: Entry) {
+  if (isSetAside(entry)) return "Set aside";
+  const { type, stage } = entry;
   const done = type === "tag" ? "Learned" : "Done";
   return { sending: "Sending", sent: "Sent", done, refused: "Refused", undone: "Undone" }[stage];
 }

@@ -1,0 +1,77 @@
+"""What self-training needs of a learner."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, Dict, Generator, List, Optional, Sequence, Tuple, TypeVar
+
+import numpy as np
+
+from clickbait.frames import Image
+from clickbait.records import Box
+from clickbait.settings.self_training import Mode
+
+T = TypeVar("T")
+# Work that yields after each bounded piece, so that its driver decides how much is done between frames.
+Steps = Generator[None, None, T]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One thing seen in the stream, which may or may not be the target."""
+
+    box: Box
+    crop: Image
+    vector: np.ndarray  # of unit length, in the detector's feature space
+    payload: Any  # whatever else its learner needs to train on it
+    hint: Optional[bool] = None  # the tracker's word, while the target's place is known
+    cache: Dict[Any, Any] = field(default_factory=dict)
+
+
+Labelled = Sequence[Tuple[Candidate, bool]]
+
+
+class Detector(ABC):
+    """The paper's f for one target. Training gives a new one, so a rejected bin leaves no trace."""
+
+    @abstractmethod
+    def beliefs(self, candidates: Sequence[Candidate]) -> Steps[np.ndarray]:
+        """For each, the probability that it is the target."""
+
+    @abstractmethod
+    def labelled(self) -> Steps[Tuple[np.ndarray, np.ndarray]]:
+        """LD as the EER model learns it: vectors, and whether each is the target."""
+
+    @abstractmethod
+    def trained(self, labelled: Labelled) -> Steps["Detector"]:
+        """This detector, after one more bin."""
+
+    @abstractmethod
+    def accuracy(self) -> Steps[float]:
+        """From 0 to 1, on frames that the operator labelled and on nothing else."""
+
+
+class Pupil(ABC):
+    """A learner's side of self-training."""
+
+    mode_in_flight: Mode = "off"
+    states = 0  # earlier models that it is cheap to keep
+    slowness = 1  # stretches the frames between steps, for a learner whose steps cost many frames
+
+    @abstractmethod
+    def places(self, view: Any, target_id: str) -> List[Box]:
+        """What in this frame is most like the target, best first."""
+
+    @abstractmethod
+    def candidate(self, view: Any, target_id: str, box: Box) -> Candidate: ...
+
+    @abstractmethod
+    def detector(self, target_id: str) -> Optional[Detector]:
+        """The one in use; None until the target can be searched for."""
+
+    @abstractmethod
+    def adopt(self, target_id: str, tag_id: str, detector: Detector, labelled: Labelled) -> None:
+        """Put to use a detector that was just trained on this bin. Undoing the tag takes the bin out again."""
+
+    @abstractmethod
+    def tell(self, target_id: str, tag_id: str, candidate: Candidate, is_target: bool) -> None:
+        """Learn the operator's answer, as a tag of its own."""
