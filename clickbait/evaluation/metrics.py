@@ -6,6 +6,8 @@ Rounds count from 1, as there. `accuracy[i]` is A_i, so `accuracy[0]` is that of
 
 from typing import Dict, List, Optional, Sequence, Tuple
 
+from clickbait.records import Box
+
 _ROUNDING = 1e-9
 
 
@@ -15,6 +17,18 @@ def balanced_accuracy(said: Sequence[bool], truth: Sequence[bool]) -> float:
     found = sum(guess and actual for guess, actual in zip(said, truth))
     passed_over = sum(not guess and not actual for guess, actual in zip(said, truth))
     return (found / positives + passed_over / (len(truth) - positives)) / 2
+
+
+def average_precision(finds: Sequence[Sequence[Tuple[Box, float]]], truths: Sequence[Optional[Box]]) -> float:
+    """PASCAL VOC's 11-point figure at IoU 0.5, from each frame's scored boxes: Equation 10 of EER-ASSL."""
+    ranked = sorted(((score, frame, box) for frame, own in enumerate(finds) for box, score in own), key=lambda f: -f[0])
+    wanted, found, curve = sum(truth is not None for truth in truths), set(), []
+    for count, (_, frame, box) in enumerate(ranked, 1):
+        truth = truths[frame]
+        if truth is not None and truth.overlap(box) >= 0.5:
+            found.add(frame)  # a second box on the same target adds nothing, and so counts as false
+        curve.append((len(found), len(found) / count))
+    return sum(max((p for hits, p in curve if 10 * hits >= tenth * wanted), default=0) for tenth in range(11)) / 11
 
 
 def max_accuracy(accuracy: Sequence[float]) -> float:

@@ -21,6 +21,7 @@ _COUNT = click.IntRange(min=1)
 @click.option("--every", type=_COUNT, default=5, show_default=True, help="Frames between tests; the paper's is 1.")
 @click.option("--test-frames", type=click.IntRange(min=2), help="Test on this many frames, not all.")
 @click.option("--click-error", type=click.FloatRange(0, 0.5), default=0.0, help="Miss by up to this part of the box.")
+@click.option("--noise", "noises", type=click.FloatRange(0, 1), multiple=True, help="Wrong labels; 0, 0.2 and 0.4.")
 @click.option("--jobs", "-j", "processes", type=_COUNT, help="Runs at once; by default one for each core.")
 @click.option("--dask", metavar="ADDRESS", help="Run on this Dask scheduler's workers instead.")
 @click.option("--redo", multiple=True, metavar="NAME", help="Run this strategy afresh, though its runs are stored.")
@@ -34,6 +35,7 @@ def command(
     every: int,
     test_frames: Optional[int],
     click_error: float,
+    noises: Tuple[float, ...],
     processes: Optional[int],
     dask: Optional[str],
     redo: Tuple[str, ...],
@@ -45,11 +47,16 @@ def command(
     A SCENARIO is a folder made by `clickbait cut`. The strategies are offline, semi-online, localized-b2,
     localized-b8, flow-b2, flow-b8 and instant; with --learner and no --strategy, that learner's.
     The same command again resumes an interrupted study.
+
+    The strategies ssl, incremental-assl and eer-assl make a study of their own: self-training from a stream in which
+    the share --noise of the labels is wrong. For them, --every counts bins.
     """
     from clickbait.evaluation import require_ground_python
 
     require_ground_python()
+    from clickbait.errors import ClickbaitError
     from clickbait.evaluation import study
+    from clickbait.evaluation.noisy import study as noisy_study
     from clickbait.evaluation.report import write_report
     from clickbait.evaluation.results import summarise, write_results
     from clickbait.evaluation.scenario import load_scenario
@@ -57,6 +64,19 @@ def command(
     from clickbait.evaluation.strategies import choose_strategies
     from clickbait.evaluation.tabulation import as_text
     from clickbait.settings import Settings
+
+    if noises or set(names) & set(noisy_study.STRATEGIES):
+        if not set(names) <= set(noisy_study.STRATEGIES) or redo or click_error:
+            raise ClickbaitError(
+                f"{', '.join(noisy_study.STRATEGIES)} and --noise make a study of their own, "
+                "without the other strategies, --redo or --click-error"
+            )
+        plan = noisy_study.Plan(names, noises, runs, learner, Method(every, test_frames))
+        table = noisy_study.carry_out(
+            [load_scenario(each) for each in scenarios], plan, settings, output, processes, dask
+        )
+        click.echo(f"{table}\n\nWrote {output / 'noise.json'} and {output / 'noise.html'}")
+        return
 
     strategies = choose_strategies(names, learner)
     afresh = choose_strategies(redo) if redo else []
