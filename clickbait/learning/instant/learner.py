@@ -25,6 +25,7 @@ from clickbait.records import Box, Point
 from clickbait.settings import Settings
 
 _RECENT_VIEWS = 4  # the frame in hand, which the tracker asks about too, and those prepared ahead
+_GIANT_PX, _GIANT_RATIO = 200, 4
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,11 @@ class InstantLearner(Learner[View]):
         looks = [look for key in agreed for look in self.looks(view, key)]
         there = [look for look in looks if look.match > LEAST_MATCH and look.box.contains(point.x, point.y)]
         expected_px = max(there, key=lambda look: look.match).box.size_px if there else None
+        if expected_px and expected_px > _GIANT_PX and any(self._targets[key].docket.open for key in agreed):
+            # A misclick on bare ground can take in half the frame, and every later click would inherit its size.
+            own = estimate_extent(view, point)
+            if expected_px > _GIANT_RATIO * own.size_px:
+                return own
         return estimate_extent(view, point, expected_px)
 
     def learn(self, view: View, sample: Sample) -> bool:
