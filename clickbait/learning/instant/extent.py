@@ -19,7 +19,7 @@ _SURROUND_PX = 10
 _SMALLEST_PX = 9
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _TAIL = 0.4  # beyond this the cost of an odd size grows only linearly, so a clear giant still wins
-_LEEWAY, _GROWTH_FIRMNESS = 1.7, 2.5
+_LEEWAY, _GROWTH_FIRMNESS, _SHRINK_FIRMNESS = 1.7, 2.5, 2.0
 _USUAL_PX = 48  # up to 720p. It grows more slowly than the frame, because a sharper camera is flown higher
 
 # What a box's log-odds gain from each cue.
@@ -46,9 +46,9 @@ def estimate_extent(view: View, click: Point, expected_px: Optional[float] = Non
     usual_px = _USUAL_PX * max(1, width * height / 960**2) ** 0.25
     oddness = np.abs(np.log(sizes_px / usual_px)) - math.log(_LEEWAY)
     if expected_px is not None:
-        # Taking in a neighbour teaches the wrong thing, which taking only a part does not.
+        # Taking in a neighbour teaches the wrong thing; taking only a part just adds duplicates.
         growth = np.log(sizes_px / expected_px)
-        oddness = np.maximum(_GROWTH_FIRMNESS * growth, -growth)
+        oddness = np.maximum(_GROWTH_FIRMNESS * growth, -_SHRINK_FIRMNESS * growth)
     log_odds = (
         _TEXTURE_WEIGHT * np.log(contrast + 1e-3)
         + _VARIETY_WEIGHT * np.log(variety + 0.05)

@@ -18,7 +18,7 @@ _PROMISING = 0.5  # of the threshold
 _SOFTNESS = 0.12  # of the judge's answer, for each unit of log-odds
 _SENSITIVITY_RANGE = 0.6
 _ROUGH_HEAT = 0.4  # the most that a place may glow without a close look
-_APART = 0.42  # of two boxes' summed sides; they just touch at 0.5
+_APART, _PART_APART = 0.42, 0.56  # of two boxes' summed sides; they just touch at 0.5
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,9 @@ def distinct(looks: Sequence[Look]) -> List[Look]:
 
 
 def same_thing(one: Box, other: Box) -> bool:
-    """Boxes that share more than an edge. Two people side by side stay two."""
-    return abs(one.x - other.x) < _APART * (one.w + other.w) and abs(one.y - other.y) < _APART * (one.h + other.h)
+    """Boxes that share more than an edge, or a whole and a part that touches it. Two people side by side stay two."""
+    apart = _APART if 1 / 2 < one.size_px / other.size_px < 2 else _PART_APART
+    return abs(one.x - other.x) < apart * (one.w + other.w) and abs(one.y - other.y) < apart * (one.h + other.h)
 
 
 def _bump(places: np.ndarray, centre: float, extent: float) -> np.ndarray:
