@@ -4,7 +4,7 @@ from typing import Optional
 
 _BRIEF_FRAMES = 60  # a target that is back within this long is taken for the same one
 _SUDDEN_FALL = 0.45  # in match, from one frame to the next: the lock may have slid onto something else
-_PROOF_AFTER_BREAK, _PROOF_AFTER_ABSENCE = 0.55, 0.8  # matches
+_PROOF_AFTER_BREAK, _PROOF_AFTER_ABSENCE = 0.55, 0.9  # matches
 
 
 class Trust:
@@ -25,10 +25,9 @@ class Trust:
 
     def saw(self, match: Optional[float]) -> None:
         """Once a frame; None when the target is lost."""
-        if self._doubted_frames > _BRIEF_FRAMES:
+        slid = match is not None and self and match < self._last_match - _SUDDEN_FALL
+        if slid or self._doubted_frames > _BRIEF_FRAMES:
             self._proof = _PROOF_AFTER_ABSENCE
-        elif match is not None and self and match < self._last_match - _SUDDEN_FALL:
-            self.broken()
         if match is not None and match >= self._proof:
             self._doubted_frames, self._proof, self._last_match = 0, 0.0, match
         else:
