@@ -78,7 +78,7 @@ def fly(video: Path, boxes: Boxes, options: list[str]) -> dict[str, float]:
                         tag = {"frame_id": latest["frame_id"], "x": box.x, "y": box.y}
                         api.post(f"/vehicles/{vehicle['id']}/tags", json=tag).raise_for_status()
                         clicks, clicked_s = clicks + 1, time.perf_counter()
-                time.sleep(0.05)
+                time.sleep(0.25 if len(marks) > 40 else 0.05)  # asking costs the cores that are being timed
             assert daemon.stdout is not None
             summary = dict(pair.split("=") for pair in daemon.stdout.read().splitlines()[-1].split())
     if len(marks) < 2:

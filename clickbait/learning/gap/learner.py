@@ -10,6 +10,7 @@ import torch
 
 from clickbait.frames import Image
 from clickbait.learning.base import Arrays, Evidence, Learner, Sample
+from clickbait.learning.gap.cpu import keep_freed_memory, without_workers
 from clickbait.learning.gap.evidence import evidence_from
 from clickbait.learning.gap.history import Lesson
 from clickbait.learning.gap.model import TargetModel, log_odds
@@ -39,7 +40,9 @@ class GapView:
 class GapLearner(Learner[GapView]):
     default_tracker = "medianflow"
 
+    @without_workers()
     def __init__(self, settings: Settings) -> None:
+        keep_freed_memory()
         card = load_card(settings.backbone or "googlenet")
         self._torch_device = torch_device(settings.device)
         self.backbone = card.name
@@ -117,6 +120,7 @@ class GapLearner(Learner[GapView]):
     def snapshot(self, target_id: str) -> Arrays:
         return to_arrays(self._models[target_id].state())
 
+    @without_workers()
     def restore(self, target_id: str, arrays: Arrays) -> None:
         model = self._new_model()
         shapes = {name: tuple(tensor.shape) for name, tensor in model.tensors().items()}

@@ -1,0 +1,33 @@
+"""Two things outside the network that slow a training step on a CPU."""
+
+import ctypes
+import platform
+from contextlib import contextmanager
+from typing import Iterator
+
+import torch
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
+_KEPT_BYTES, _LARGEST_ON_HEAP_BYTES = 2**29, 2**25
+
+
+def keep_freed_memory() -> None:
+    """For the whole process. Otherwise glibc hands a step's buffers back to the kernel, and faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
+        mallopt(_MMAP_THRESHOLD, _LARGEST_ON_HEAP_BYTES)
+
+
+@contextmanager
+def without_workers() -> Iterator[None]:
+    """For set-up, which the daemon does on another thread than training.
+
+    Each thread gets OpenMP workers of its own, and once they outnumber the cores they all sleep between operations.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
