@@ -19,7 +19,7 @@ _SURROUND_PX = 10
 _SMALLEST_PX = 9
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _TAIL = 0.4  # beyond this the cost of an odd size grows only linearly, so a clear giant still wins
-_LEEWAY, _GROWTH_FIRMNESS, _SHRINK_FIRMNESS = 1.7, 2.5, 2.0
+_LEEWAY, _GROWTH_FIRMNESS = 1.7, 2.5
 _USUAL_PX = 48  # up to 720p. It grows more slowly than the frame, because a sharper camera is flown higher
 
 # What a box's log-odds gain from each cue.
@@ -48,7 +48,7 @@ def estimate_extent(view: View, click: Point, expected_px: Optional[float] = Non
     if expected_px is not None:
         # Taking in a neighbour teaches the wrong thing; taking only a part just adds duplicates.
         growth = np.log(sizes_px / expected_px)
-        oddness = np.maximum(_GROWTH_FIRMNESS * growth, -_SHRINK_FIRMNESS * growth)
+        oddness = np.maximum(_GROWTH_FIRMNESS * growth, -growth)
     log_odds = (
         _TEXTURE_WEIGHT * np.log(contrast + 1e-3)
         + _VARIETY_WEIGHT * np.log(variety + 0.05)
