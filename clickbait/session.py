@@ -117,8 +117,9 @@ class Session:
         view = self.learner.look(frame.image)
         box = None
         if tag.x is not None and tag.y is not None:
-            drawn = Box(tag.x, tag.y, tag.w, tag.h) if tag.w and tag.h else None
-            box = drawn or self.learner.extent(view, Point(tag.x, tag.y))
+            x, y = float(tag.x), float(tag.y)  # a caller's NumPy numbers could not be stored
+            drawn = Box(x, y, float(tag.w), float(tag.h)) if tag.w and tag.h else None
+            box = drawn or self.learner.extent(view, Point(x, y))
         before = self._state(target) if target.tags else None
         was_aside = self.learner.set_aside(target.id) if target.tags else {}
         self._learn(target, view, Sample(target.id, tag.id, tag.kind, box))
