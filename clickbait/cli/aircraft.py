@@ -5,7 +5,7 @@ from typing import Callable
 
 import click
 
-from clickbait.cli.options import Command
+from clickbait.cli.options import EXISTING_FILE, Command
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -18,9 +18,7 @@ telemetry_option = click.option(
     metavar="SOURCE",
     help="MAVLink (udp://HOST:PORT, tcp://HOST:PORT, /dev/ttyTHS1:921600) or a flight log.",
 )
-target_option = click.option(
-    "--target", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A target file to search for."
-)
+target_option = click.option("--target", type=EXISTING_FILE, help="A target file to search for.")
 unpaced_option = click.option("--unpaced", is_flag=True, help="Search every frame of a file, as fast as possible.")
 
 
