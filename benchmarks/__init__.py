@@ -1,0 +1,1 @@
+"""Times every feature through every interface. A module that `__main__.SUITES` names is a suite."""
