@@ -104,6 +104,7 @@ export function Viewer({ vehicleId, shot, moving = false, highlight, children }:
             style={inPixels(picture)}
             data-frame-id={shown.frame.frame_id}
             data-frame={shown.frame.frame}
+            data-clicks={shown.frame.targets.reduce((sum, { clicks }) => sum + clicks, 0)}
           >
             <Picture shot={shown} withHeat={heatShown.value} />
             <Overlay vehicleId={vehicleId} frame={shown.frame} moving={moving} />
