@@ -11,7 +11,7 @@ from typing import Any, Callable, Deque, Dict, List, Optional
 import av
 
 from clickbait.sources.video.live import Interrupted, Shot, Shots
-from clickbait.sources.video.pictures import DECODER_OPTIONS, Converter
+from clickbait.sources.video.pictures import DECODER_OPTIONS
 
 # Open at the first keyframe rather than after seconds of study.
 LOW_DELAY_OPTIONS = {"probesize": "500000", "analyzeduration": "100000", "fpsprobesize": "0"}
@@ -26,7 +26,6 @@ _INTRA = (1, "I")  # the picture type, as newer and older PyAV have it
 class Decoder:
     def __init__(self, codec: Any) -> None:
         self._codec = _configured(codec)
-        self._convert = Converter()
         self._number = 0
         self._arrivals: Dict[int, Optional[float]] = {}
         self._refreshes: Deque[int] = deque(maxlen=2)
@@ -61,7 +60,7 @@ class Decoder:
             self._spoil(number)
         elif picture.key_frame and getattr(picture.pict_type, "name", picture.pict_type) in _INTRA:
             self._whole_from = min(self._whole_from, number if number > self._last_lossy else math.inf)
-        return Shot(self._convert(picture), number < self._whole_from, self._arrivals.get(number))
+        return Shot(picture, number < self._whole_from, self._arrivals.get(number))
 
     def _spoil(self, number: int) -> None:
         self._last_lossy, self._whole_from = max(self._last_lossy, number), math.inf

@@ -1,23 +1,25 @@
 """A video file."""
 
+import math
 import os
 import struct
 from collections import deque
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime
-from itertools import dropwhile, islice
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, Deque, Iterator, Optional, Tuple
 
 import av
 
 from clickbait.errors import ClickbaitError
-from clickbait.frames import Frame
+from clickbait.frames import Frame, Image
 from clickbait.sources.base import MAX_VIDEO_PIXELS, Frames, Source, check_size
 from clickbait.sources.video.pictures import DECODER_OPTIONS, Converter
+from clickbait.sources.video.seeking import MAX_REORDERED_FRAMES, keyframe_before, seek
 
 _MAX_DECODER_THREADS = 4  # each holds frames of its own
-_MAX_REORDERED_FRAMES = 32
+_PIXELS_PER_THREAD = 1920 * 1088
 _END_SLACK_S = 0.5
 _SUSPECT_PACKETS = 3  # FFmpeg flags a loss up to two packets early
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would draw a text file as a video
@@ -41,10 +43,9 @@ class FileSource(Source):
 
     def frames(self, start: int = 0, stop: Optional[int] = None) -> Frames:
         period_s = 1 / (self.frames_per_s or 25)
-        index, keyframe_pts, origin_s = self._keyframe_before(start)
+        index, keyframe_pts, origin_s = keyframe_before(start, self._open) or (0, None, None)
         time_s, damaged = -period_s, False
-        with self._open() as container:
-            convert = Converter(container.streams.video[0])
+        with closing(Converter()) as convert, self._open() as container:
             for picture, lossy in self._pictures(container, keyframe_pts):
                 if self._closed.is_set():
                     return
@@ -54,7 +55,7 @@ class FileSource(Source):
                 time_s = time_s + period_s if stamp_s is None or origin_s is None else stamp_s - origin_s
                 damaged = lossy or picture.is_corrupt or (damaged and not picture.key_frame)
                 if index >= start:
-                    yield Frame(index, convert(picture), round(time_s, 6) + 0.0, damaged=damaged)
+                    yield Frame(index, self._image(convert, picture), round(time_s, 6) + 0.0, damaged=damaged)
                 index += 1
                 if stop is not None and index >= stop:
                     return
@@ -63,6 +64,8 @@ class FileSource(Source):
         """The start and text of each cue in the first subtitle track."""
         with self._open() as container, suppress(av.FFmpegError):
             for track in container.streams.subtitles[:1]:
+                with suppress(AttributeError):  # older PyAV has to read the video too
+                    container.streams.video[0].discard = av.stream.Discard.all
                 length_bytes = 2 if container.format.name.startswith("mov") else 0  # MP4 puts one before each text
                 for packet in container.demux(track):
                     if packet.pts is not None and packet.size > length_bytes:
@@ -87,48 +90,24 @@ class FileSource(Source):
             raise ClickbaitError(f"{self.path} holds no video that can be decoded")
         decoder.options = dict(DECODER_OPTIONS)
         decoder.thread_type = "AUTO"
-        decoder.thread_count = min(_MAX_DECODER_THREADS, os.cpu_count() or 1)
+        decoder.thread_count = _thread_count(decoder.width * decoder.height)
         return container
 
-    def _keyframe_before(self, start: int) -> Tuple[int, Optional[int], Optional[float]]:
-        """Where decoding can begin: the keyframe's index and timestamp, and the time of frame 0.
-
-        Counting packets is exact on a variable-rate file, where seeking by time is not.
-        """
-        beginning = (0, None, None)
-        if start <= _MAX_REORDERED_FRAMES:
-            return beginning
-        with self._open() as container, suppress(av.FFmpegError):
-            if not container.format.name.startswith(("mov", "matroska")):
-                return beginning  # elsewhere a packet need not be one frame
-            stream = container.streams.video[0]
-            packets = islice((each for each in container.demux(stream) if each.size), start + _MAX_REORDERED_FRAMES)
-            stamps = [(each.pts, each.is_keyframe) for each in packets]
-            times = {pts for pts, _ in stamps}
-            # Frames that are stored but never shown, as after a cut, would spoil the count.
-            if not stamps or None in times or len(times) < len(stamps) or stamps[0] != (min(times), True):
-                return beginning
-            if stamps[0][0] != stream.start_time:
-                return beginning
-            shown = sorted(stamps)[: start + 1]
-            index = max(index for index, (_, is_keyframe) in enumerate(shown) if is_keyframe)
-            if index and self._decodes_alone(shown[index][0]):
-                return index, shown[index][0], float(shown[0][0] * stream.time_base)
-        return beginning
-
-    def _decodes_alone(self, keyframe_pts: int) -> bool:
-        """Some encoders mark a frame that only begins to renew the picture."""
-        with self._open() as container:
-            first, _ = next(self._pictures(container, keyframe_pts), (None, False))
-            return first is not None and first.pts == keyframe_pts and first.key_frame
+    def _image(self, convert: Converter, picture: av.VideoFrame) -> Image:
+        try:
+            return convert(picture)
+        except av.FFmpegError as error:
+            raise ClickbaitError(f"{self.path} is in a colour space that cannot be converted") from error
 
     def _pictures(self, container: Any, keyframe_pts: Optional[int]) -> Iterator[Tuple[av.VideoFrame, bool]]:
         """Each picture, and whether part of its packet was missing, as in a recording of a lossy stream."""
         packets = self._packets(container)
         if keyframe_pts is not None:
+            seek(container, keyframe_pts)
             packets = dropwhile(lambda packet: packet.pts != keyframe_pts, packets)
+        leading_until = keyframe_pts
         reached_s, suspects = 0.0, 0
-        lossy_pts: Deque[Optional[int]] = deque(maxlen=_MAX_REORDERED_FRAMES)
+        lossy_pts: Deque[Optional[int]] = deque(maxlen=MAX_REORDERED_FRAMES)
         try:
             for packet in packets:
                 suspects = _SUSPECT_PACKETS if packet.is_corrupt else suspects - 1
@@ -142,7 +121,8 @@ class FileSource(Source):
                     continue
                 for picture in pictures:
                     reached_s = picture.time or reached_s
-                    if keyframe_pts is None or picture.pts >= keyframe_pts:
+                    if leading_until is None or picture.pts >= leading_until:
+                        leading_until = None  # the clock may yet go back
                         yield picture, picture.pts in lossy_pts
         except av.FFmpegError as error:
             raise ClickbaitError(f"{self.path} is damaged or truncated after {reached_s:.1f} s") from error
@@ -160,6 +140,12 @@ class FileSource(Source):
         declared_s = _declared_s(container)
         if reached_s < declared_s - max(_END_SLACK_S, 2 / (self.frames_per_s or 25)):
             raise ClickbaitError(f"{self.path} is truncated: it ends after {reached_s:.1f} of its {declared_s:.1f} s")
+
+
+def _thread_count(pixels: int) -> int:
+    """Threads cost CPU time, so the search keeps its cores unless decoding is most of the work."""
+    cores = os.cpu_count() or 1
+    return min(_MAX_DECODER_THREADS, max(1, cores // 2, min(cores, math.ceil(pixels / _PIXELS_PER_THREAD))))
 
 
 def _declared_s(container: Any) -> float:

@@ -17,7 +17,6 @@ import numpy as np
 from clickbait.errors import ClickbaitError
 from clickbait.sources.base import MAX_VIDEO_PIXELS, check_size, without_credentials
 from clickbait.sources.video.live import Interrupted, LiveSource, Shot, Shots
-from clickbait.sources.video.pictures import BT709, Converter
 
 _PROGRAM = "gst-launch-1.0"
 # YUV4MPEG states the first picture's size, and only the length of each part shows that it has changed since.
@@ -26,6 +25,7 @@ _TO_PIPE = (
     "! videoconvert ! videoscale ! video/x-raw,format=I420,colorimetry=bt709,width=[8,16384,8],height=[2,16384,2] "
     "! y4menc ! multipartmux ! fdsink sync=false"
 )
+_BT709 = 1  # FFmpeg's number for that colour matrix
 _STALLED_AFTER_S = 10.0
 _MAX_HEADER_BYTES = 256
 
@@ -67,7 +67,7 @@ class GstreamerSource(LiveSource):
                 _stop(child)
 
     def _shots(self, pipe: IO[bytes]) -> Shots:
-        convert, size = Converter(), None
+        size = None
         while True:
             part = self._read_part(pipe)
             size = size or re.match(rb"YUV4MPEG2 .*\bW(\d+) H(\d+)", part[:_MAX_HEADER_BYTES].tobytes())
@@ -77,8 +77,8 @@ class GstreamerSource(LiveSource):
             if not 0 < start < _MAX_HEADER_BYTES or not part[:start].tobytes().endswith(b"FRAME\n"):
                 raise Interrupted("the picture changed its size")
             picture = av.VideoFrame.from_ndarray(part[start:].reshape(-1, width), format="yuv420p")
-            picture.colorspace = BT709
-            yield Shot(convert(picture))
+            picture.colorspace = _BT709
+            yield Shot(picture)
 
     def _read_part(self, pipe: IO[bytes]) -> np.ndarray:
         header = b""

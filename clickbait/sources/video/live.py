@@ -8,8 +8,9 @@ from typing import Generator, NamedTuple, Optional
 
 import av
 
-from clickbait.frames import Frame, Image
+from clickbait.frames import Frame
 from clickbait.sources.base import MAX_VIDEO_PIXELS, Frames, Source, check_size
+from clickbait.sources.video.pictures import Converter
 
 SILENT_AFTER_S = 2.0
 MAX_BEHIND_S = 1.0  # a reader further behind than this skips to the present
@@ -19,7 +20,7 @@ _LONG_DAMAGE_S = 10.0
 
 
 class Shot(NamedTuple):
-    image: Image
+    picture: av.VideoFrame
     damaged: bool = False
     arrived_at: Optional[float] = None  # Unix seconds; None is just now
 
@@ -54,13 +55,15 @@ class LiveSource(Source):
 
     def frames(self, start: int = 0, stop: Optional[int] = None) -> Frames:
         index, first_at, shape = 0, None, None
+        convert = Converter()
         while not self._closed.is_set():
             try:
                 with closing(self._connect()) as shots:
-                    for number, (image, damaged, arrived_at) in enumerate(shots):
+                    for number, (picture, damaged, arrived_at) in enumerate(shots):
                         if self._closed.is_set():
                             return
-                        check_size(self.name, image.shape[1], image.shape[0], MAX_VIDEO_PIXELS)
+                        check_size(self.name, picture.width, picture.height, MAX_VIDEO_PIXELS)
+                        image = convert(picture)
                         if index and (number == 0 or image.shape != shape):
                             self.breaks += 1
                         self._fault, self._shot_at, shape = None, time.monotonic(), image.shape

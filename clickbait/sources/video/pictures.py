@@ -1,40 +1,78 @@
 """From a decoder's frames to upright BGR images."""
 
-from typing import Any, Dict
+import gc
+from fractions import Fraction
+from typing import Any, Tuple
 
 import av
+import av.filter
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from clickbait.frames import Image
 from clickbait.sources.base import MAX_VIDEO_PIXELS
 
-BT709 = 1  # the colour matrix of HD video
 DECODER_OPTIONS = {"max_pixels": str(MAX_VIDEO_PIXELS)}
 
-_COUNTERCLOCKWISE = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
-_NEW_SCALER = "threads" in (VideoReformatter.reformat.__doc__ or "")
+_FILTERS = (
+    # The scaler heeds each frame's matrix and range, but refuses some cameras' other colour tags.
+    ("setparams", "color_primaries=unknown:color_trc=unknown"),
+    ("scale", "flags=bilinear:threads=1"),  # waking more threads costs more than the conversion
+    ("format", "bgr24"),
+    ("buffersink", None),
+)
+_WORTH_COLLECTING_BYTES = 100 * 2**20
 
 
 class Converter:
-    """Kept for a whole stream, because setting up a conversion is slower than running it."""
+    """Kept for a whole stream. A filter graph reuses its buffers, and fresh memory costs more than filling it."""
 
-    def __init__(self, stream: object = None) -> None:
-        self._reformatter = VideoReformatter()
-        # PyAV 12 has the rotation on the stream, later versions on each frame.
-        self._rotation_deg = getattr(stream, "side_data", {}).get("DISPLAYMATRIX", 0)
+    def __init__(self) -> None:
+        self.transposes = False
+        self._flips: Tuple[int, ...] = ()
+        self._graph: Any = None
+        self._layout: object = None
+        self._made_bytes = 0
 
     def __call__(self, picture: av.VideoFrame) -> Image:
-        image = self._reformatter.reformat(picture, format="bgr24", **_options(picture)).to_ndarray()
-        quarter_turns = round(getattr(picture, "rotation", self._rotation_deg) / 90) % 4
-        return cv2.rotate(image, _COUNTERCLOCKWISE[quarter_turns]) if quarter_turns else np.ascontiguousarray(image)
+        layout = picture.width, picture.height, picture.format.name
+        if layout != self._layout:
+            self.close()
+            self._layout, self._graph = layout, _graph_for(picture)
+            self.transposes, self._flips = _orientation(picture)
+        self._graph.push(picture)
+        image = self._graph.pull().to_ndarray()
+        self._made_bytes += image.nbytes
+        if self.transposes:
+            image = cv2.transpose(image)
+        if self._flips:
+            image = cv2.flip(image, self._flips[0] if len(self._flips) == 1 else -1)
+        return np.ascontiguousarray(image)
+
+    def close(self) -> None:
+        self._layout = self._graph = None
+        if self._made_bytes > _WORTH_COLLECTING_BYTES:
+            gc.collect()  # PyAV's graph refers to itself, so its buffers would linger
+        self._made_bytes = 0
 
 
-def _options(picture: av.VideoFrame) -> Dict[str, Any]:
-    if _NEW_SCALER:
-        return {"threads": 1}  # waking more costs several times the conversion itself
-    if picture.colorspace != BT709:
-        return {}
-    # Older PyAV heeds the matrix only when asked to change it.
-    return {"src_colorspace": "ITU709", "dst_colorspace": "ITU601", "src_color_range": picture.color_range}
+def _graph_for(picture: av.VideoFrame) -> Any:
+    graph = av.filter.Graph()
+    last = graph.add_buffer(width=picture.width, height=picture.height, format=picture.format, time_base=Fraction(1))
+    for name, options in _FILTERS:
+        following = graph.add(name, options)
+        last.link_to(following)
+        last = following
+    graph.configure()
+    return graph
+
+
+def _orientation(picture: av.VideoFrame) -> Tuple[bool, Tuple[int, ...]]:
+    """Whether to transpose, and the axes to flip afterwards. The display matrix takes x, y to ax + cy, bx + dy."""
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, ()
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    transposes = abs(b) > abs(a)
+    signs = (b, c) if transposes else (d, a)
+    return transposes, tuple(axis for axis, sign in enumerate(signs) if sign < 0)
