@@ -10,6 +10,7 @@ import onnxruntime
 from clickbait.errors import ClickbaitError
 from clickbait.files import replacing
 from clickbait.networks.cards import Card
+from clickbait.networks.tiling import in_tiles
 from clickbait.networks.weights import cache_folder, cached_path, sha256_of, weights_path
 
 _EXPORT_VERSION = 2  # raised whenever the exported graphs change
@@ -41,7 +42,7 @@ class Trunk:
 
     def frames(self, images: np.ndarray) -> List[np.ndarray]:
         """Strides 4, 8 and 16."""
-        return self._frames.run(None, {"pixels": images})
+        return in_tiles(lambda tile: self._frames.run(None, {"pixels": tile}), images)
 
     def crops(self, images: np.ndarray) -> List[np.ndarray]:
         """The same maps, set up for small images."""
