@@ -74,6 +74,7 @@ class Pose(Struct, frozen=True):
     position_error_m: Optional[float] = None
     yaw_error_deg: Optional[float] = None
     tilt_error_deg: Optional[float] = None
+    pixel_aspect: Optional[float] = None  # a pixel's width over its height, where they differ
 
 
 class Tag(Struct, frozen=True):

@@ -12,6 +12,7 @@ class Tracker(ABC):
 
     recovers: ClassVar[bool] = False  # it may find the target again after saying lost
     slow: ClassVar[bool] = False  # in flight it runs beside the video and skips frames
+    longest_rest_s: ClassVar[float] = 0.0  # of video that it can skip, while other targets' trackers take their turns
 
     @property
     def trusted(self) -> bool:

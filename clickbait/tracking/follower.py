@@ -1,7 +1,8 @@
 """Runs one target's tracker between clicks: the state diagram of the paper's Figure 4."""
 
+import math
 from dataclasses import dataclass
-from typing import Optional, Sequence
+from typing import List, Optional, Sequence
 
 from clickbait.frames import Frame, Image
 from clickbait.learning.base import Learner
@@ -14,6 +15,7 @@ from clickbait.tracking.base import Tracker
 from clickbait.tracking.guided import GuidedTracker
 
 _PATIENCE_FRAMES = 40
+_CLOCK_SLACK = 0.9  # so that three frames at 30 a second count as 0.1 s, however they are rounded
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Follower:
         self._background = BackgroundTracker(self._tracker) if self._tracker and slow else None
         self._shape: tuple = ()
         self._lost_frames = 0
+        self.advanced_s = -math.inf  # the time of the last frame that it followed into
         self.tag_id: Optional[str] = None  # the click that the track descends from; None when there is no track
         self.box: Optional[Box] = None
 
@@ -39,12 +42,17 @@ class Follower:
             return "following"
         return "wants_click" if self.tag_id is None or (not ready and self._lost_frames > _PATIENCE_FRAMES) else "lost"
 
+    def may_rest(self, frame: Frame) -> bool:
+        """Only a track in hand rests, and only on video that has a clock."""
+        longest_s = self._tracker.longest_rest_s if self._tracker and self.box else 0.0
+        return 0 < frame.time_s - self.advanced_s < _CLOCK_SLACK * longest_s
+
     def hear(self, tag: Tag, image: Image, box: Optional[Box], later: Sequence[Frame]) -> None:
         """A click on the target starts a track. A tag that denies what is being followed ends it."""
         if self._tracker is None:
             return
         if tag.kind == "target" and box is not None:
-            self.tag_id, self.box, self._shape = tag.id, box, image.shape
+            self.tag_id, self.box, self._shape, self.advanced_s = tag.id, box, image.shape, -math.inf
             (self._background or self._tracker).start(image, box)
             for each in later:
                 self.advance(each)
@@ -53,7 +61,7 @@ class Follower:
 
     def advance(self, frame: Frame) -> Optional[Sighting]:
         """Follow into this frame, and return what may be learned from. A damaged frame never is."""
-        image = frame.image
+        image, self.advanced_s = frame.image, frame.time_s
         if image.shape != self._shape:
             self._shape = image.shape
             self.roam(self.tag_id)
@@ -79,6 +87,13 @@ class Follower:
     def stop(self) -> None:
         self.tag_id = self.box = None
         self._lost_frames = 0
+
+
+def whose_turn(followers: Sequence[Follower], frame: Frame) -> List[Follower]:
+    """Several tracks take turns on fast video. Each frame serves one at least, so a single track never rests."""
+    due = [each for each in followers if not each.may_rest(frame)]
+    resting = sorted((each for each in followers if each not in due), key=lambda each: each.advanced_s)
+    return due if any(each.box for each in due) else due + resting[:1]
 
 
 def _tracker_for(settings: Settings, learner: Learner, target_id: str) -> Optional[Tracker]:

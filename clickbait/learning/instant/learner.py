@@ -17,14 +17,14 @@ from clickbait.learning.instant.model import Model
 from clickbait.learning.instant.prior import Prior
 from clickbait.learning.instant.pupil import InstantPupil
 from clickbait.learning.instant.scene import working_scale
-from clickbait.learning.instant.search import Look, Search, evidence_of, look_at, search
+from clickbait.learning.instant.search import Look, Search, evidence_of, finds_of, look_at, scored, search
 from clickbait.learning.instant.view import View, spot_of
 from clickbait.networks.cards import load_card
 from clickbait.networks.runtime import Trunk
 from clickbait.records import Box, Point
 from clickbait.settings import Settings
 
-_RECENT_VIEWS = 4  # the frame in hand, which the tracker asks about too, and those prepared ahead
+_RECENT_VIEWS = 3  # the frame in hand, which the tracker asks about too, and those prepared ahead
 _GIANT_PX, _GIANT_RATIO = 200, 4
 
 
@@ -68,27 +68,28 @@ class InstantLearner(Learner[View]):
             self.look(image).scene(self._scale(image))
 
     def recognise(self, view: View, sensitivity: float) -> Dict[str, Evidence]:
+        models = self._models()
         return {
-            target_id: evidence_of(self._search(view, target_id, model), view, model, sensitivity)
-            for target_id, model in self._models().items()
+            key: evidence_of(found, view, models[key], sensitivity) for key, found in self._search(view, models).items()
         }
 
     def model(self, target_id: str) -> Optional[Model]:
         """None until the target can be searched for."""
-        return self._models().get(target_id)
+        target = self._targets.get(target_id)
+        return target.model if target and target.model.knows_target else None
 
     def looks(self, view: View, target_id: str) -> List[Look]:
         model = self.model(target_id)
-        return self._search(view, target_id, model).looks if model else []
+        return self._looks(view, target_id, model) if model else []
 
     def finds(self, image: Image, target_id: str) -> List[Tuple[Box, float]]:
         """For the tracker: one target's detections, whatever the operator's sensitivity."""
-        view, model = self.look(image), self._models().get(target_id)
-        return evidence_of(self._search(view, target_id, model), view, model, 0.5).finds if model else []
+        model = self.model(target_id)
+        return finds_of(scored(self.looks(self.look(image), target_id), model)) if model else []
 
     def match(self, image: Image, target_id: str, box: Box) -> float:
         """For the tracker: about 1 if this box holds the target as it has been seen, and about 0 if nothing like it."""
-        model = self._models().get(target_id)
+        model = self.model(target_id)
         return look_at(self.look(image), model, [spot_of(box)])[0].match if model else 0.0
 
     def extent(self, view: View, point: Point) -> Box:
@@ -109,7 +110,7 @@ class InstantLearner(Learner[View]):
         tag_ids = target.tag_ids if sample.tag_id in target.tag_ids else (*target.tag_ids, sample.tag_id)
 
         def looks(model: Model) -> List[Look]:
-            return self._search(view, sample.target_id, model).looks if model.knows_target else []
+            return self._looks(view, sample.target_id, model) if model.knows_target else []
 
         lesson = Lesson(view, looks, tag_ids.index(sample.tag_id), target.lessons, self._seed, self._settings.history)
         model = lesson.teach(target.model, sample)
@@ -150,7 +151,7 @@ class InstantLearner(Learner[View]):
         self._targets[target_id] = replace(target, docket=target.docket.insisted(target.tag_ids.index(tag_id)))
 
     def readiness(self, target_id: str) -> float:
-        model = self._models().get(target_id)
+        model = self.model(target_id)
         return model.readiness if model else 0.0
 
     def snapshot(self, target_id: str) -> Arrays:
@@ -189,10 +190,14 @@ class InstantLearner(Learner[View]):
         return working_scale(image, self._settings.width_px, smallest_px)
 
     def _search_anew(self, image: Image, model: Model) -> List[Look]:
-        return search(View(self.trunk, self.prior, image), model, self._scale(image, model)).looks
+        return search(View(self.trunk, self.prior, image), [model], self._scale(image, model))[0].looks
 
-    def _search(self, view: View, target_id: str, model: Model) -> Search:
-        known = view.searches.get(target_id)
-        if known is None or known[0] is not model:
-            known = view.searches[target_id] = (model, search(view, model, self._scale(view.image, model)))
-        return known[1]
+    def _looks(self, view: View, target_id: str, model: Model) -> List[Look]:
+        return self._search(view, {target_id: model})[target_id].looks
+
+    def _search(self, view: View, models: Dict[str, Model]) -> Dict[str, Search]:
+        new = {key: model for key, model in models.items() if view.searches.get(key, [None])[0] is not model}
+        if new:
+            found = search(view, list(new.values()), self._scale(view.image, *new.values()))
+            view.searches.update(zip(new, zip(new.values(), found)))
+        return {key: view.searches[key][1] for key in models}

@@ -96,7 +96,7 @@ class Lesson:
         ground = [
             (at.real, at.imag, box.size_px) for at in places.tolist() if 0 < at.real < width and 0 < at.imag < height
         ]
-        looks = self.looks(model) + (look_at(self.view, model, ground) if ground else [])
+        looks = self.looks(model) + look_at(self.view, model, ground)
         return self._negatives(false_peaks(looks, box), by_operator=False)
 
     def _positives(self, box: Box, sizes: Sequence[int], match: float, by_operator: bool) -> Examples:

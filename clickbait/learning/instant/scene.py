@@ -41,39 +41,45 @@ class Scene:
             scale /= _LEVEL_STEP
         self._mean, self._precision = _background(self._levels[0], prior)
 
-    def search(self, templates: np.ndarray) -> Tuple[np.ndarray, List[Spot]]:
-        """From one cell for each of SIZES_PX: a rough map from 0 to 1, and its peaks, strongest first."""
+    def search(self, templates: np.ndarray) -> List[Tuple[np.ndarray, List[Spot]]]:
+        """For each target, a rough map from 0 to 1, and its peaks, strongest first.
+
+        `templates` is (targets, sizes, channels), a cell for each of SIZES_PX. One pass over the maps serves them all.
+        """
         own = self._loudness(templates)
-        filters = self._precision @ (templates - self._mean).T / own
-        peaks, rough = [], None
-        for level in self._levels:
-            # Small things are the finer level's work.
-            first = 0 if rough is None else 2
-            response = level.respond(filters[:, first:]) - self._mean @ filters[:, first:]
-            best = np.ascontiguousarray(response.transpose(2, 0, 1)).max(axis=0)
-            peaks.append(self._peaks(level, best, response, SIZES_PX[first:]))
-            if rough is None:
-                rough = np.clip(best / own.mean(), 0, 1)
-        assert rough is not None
-        return rough, _apart(np.vstack(peaks))
+        filters = (templates - self._mean) @ self._precision / own[..., None]
+        # Small things are the finest level's work.
+        responses = [self._respond(level, filters[:, 2 if depth else 0 :]) for depth, level in enumerate(self._levels)]
+        bests = [response.max(axis=1) for response in responses]
+        peaks = np.concatenate([self._peaks(*each) for each in zip(self._levels, bests, responses)], axis=1)
+        roughs = np.clip(bests[0] / own.mean(axis=1)[:, None, None], 0, 1)
+        return [(rough, _apart(found)) for rough, found in zip(roughs, peaks)]
 
     def _loudness(self, cells: np.ndarray) -> np.ndarray:
         """Each cell's Mahalanobis distance from the background."""
-        centred = cells - self._mean
-        return np.sqrt(np.maximum((centred @ self._precision * centred).sum(axis=1), 1e-6))
+        centred = (cells - self._mean).reshape(-1, len(self._mean))
+        return np.sqrt(np.maximum((centred @ self._precision * centred).sum(axis=1), 1e-6)).reshape(cells.shape[:-1])
 
-    def _peaks(self, level: Maps, best: np.ndarray, response: np.ndarray, sizes_px: np.ndarray) -> np.ndarray:
-        rows, columns = np.nonzero(best == cv2.dilate(best, _PEAK_WINDOW))
-        top = np.argsort(-best[rows, columns], kind="stable")[:_PEAKS]
-        rows, columns = rows[top], columns[top]
+    def _respond(self, level: Maps, filters: np.ndarray) -> np.ndarray:
+        """(targets, sizes, rows, columns)"""
+        flat = filters.reshape(-1, filters.shape[2])
+        planes = np.subtract(level.respond(flat.T).transpose(2, 0, 1), (flat @ self._mean)[:, None, None], order="C")
+        return planes.reshape(*filters.shape[:2], *planes.shape[1:])
+
+    def _peaks(self, level: Maps, best: np.ndarray, response: np.ndarray) -> np.ndarray:
+        """(targets, peaks, 4): x, y, size and strength. Where a map has too few, the rest have no strength."""
+        summits = np.stack([np.where(each == cv2.dilate(each, _PEAK_WINDOW), each, -np.inf).ravel() for each in best])
+        count = min(_PEAKS, summits.shape[1])
+        cells = np.sort(np.argpartition(-summits, count - 1, axis=1)[:, :count], axis=1)
+        targets, (rows, columns) = np.arange(len(best))[:, None], np.divmod(cells, best.shape[2])
         # A plain matched filter also answers to anything loud, so loudness is partly divided out.
-        loudness = self._loudness(level.at(rows, columns))
-        votes = np.exp(20 * (response[rows, columns] - best[rows, columns, None]) / loudness[:, None])
-        sizes = np.exp(votes @ np.log(sizes_px) / votes.sum(axis=1)) * self._width / level.width
-        xs = (columns + 0.5 + _vertex(best.T, columns, rows)) * CELL_PX * self._width / level.width
+        loudness = self._loudness(level.at(rows.ravel(), columns.ravel())).reshape(cells.shape)
+        shortfalls = response[targets, :, rows, columns] - best[targets, rows, columns, None]
+        votes = np.exp(20 * shortfalls / loudness[..., None])
+        sizes = np.exp(votes @ np.log(SIZES_PX[-response.shape[1] :]) / votes.sum(axis=2)) * self._width / level.width
+        xs = (columns + 0.5 + _vertex(best.transpose(0, 2, 1), columns, rows)) * CELL_PX * self._width / level.width
         ys = (rows + 0.5 + _vertex(best, rows, columns)) * CELL_PX * self._height / level.height
-        strengths = best[rows, columns] / np.sqrt(loudness)
-        return np.column_stack([xs, ys, sizes, strengths])
+        return np.stack([xs, ys, sizes, summits[targets, cells] / np.sqrt(loudness)], axis=2)
 
 
 def working_scale(image: Image, width_px: int, smallest_px: Optional[float]) -> float:
@@ -99,19 +105,23 @@ def _background(level: Maps, prior: Prior) -> Tuple[np.ndarray, np.ndarray]:
     centred = (cells - mean) / prior.cell_spread
     covariance = centred.T @ centred / len(cells) + _PRIOR_SHARE * prior.cell_correlation
     covariance[np.diag_indices_from(covariance)] += _RIDGE
-    return mean, np.linalg.inv(covariance) / np.outer(prior.cell_spread, prior.cell_spread)
+    # NumPy's inverse takes three times as long: it widens to 64 bits, and ignores the symmetry.
+    return mean, cv2.invert(covariance, flags=cv2.DECOMP_CHOLESKY)[1] / np.outer(prior.cell_spread, prior.cell_spread)
 
 
 def _vertex(heights: np.ndarray, along: np.ndarray, across: np.ndarray) -> np.ndarray:
     """How far from each peak's cell a parabola through its two neighbours tops out."""
-    before, after = heights[np.maximum(along - 1, 0), across], heights[np.minimum(along + 1, len(heights) - 1), across]
-    return np.clip((after - before) / (2 * (2 * heights[along, across] - before - after) + 1e-6), -0.45, 0.45)
+    neighbours = np.clip(along + np.arange(-1, 2)[:, None, None], 0, heights.shape[1] - 1)
+    before, top, after = heights[np.arange(len(heights))[:, None], neighbours, across]
+    return np.clip((after - before) / (2 * np.maximum(2 * top - before - after, 0) + 1e-6), -0.45, 0.45)
 
 
 def _apart(peaks: np.ndarray) -> List[Spot]:
     """The strongest of rows of x, y, size and strength, less those that repeat a stronger one in place and size."""
+    peaks = peaks[np.isfinite(peaks[:, 3])]
     spots = peaks[np.argsort(-peaks[:, 3], kind="stable")[:_PEAKS], :3]
     sizes_px = spots[:, 2]
-    near = np.abs(spots[:, None, :2] - spots[:, :2]).max(axis=2) < 0.4 * np.minimum.outer(sizes_px, sizes_px)
+    across_px, down_px = np.abs(spots.T[:2, :, None] - spots.T[:2, None])
+    near = np.maximum(across_px, down_px) < 0.4 * np.minimum.outer(sizes_px, sizes_px)
     alike = np.abs(np.log(sizes_px[:, None] / sizes_px)) < 0.5
     return [(x, y, size_px) for x, y, size_px in spots[~np.tril(near & alike, -1).any(axis=1)].tolist()]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import List, Sequence
+from typing import List, Sequence, Tuple
 
 import numpy as np
 
@@ -34,19 +34,29 @@ class Search:
     looks: List[Look]  # best first
 
 
-def search(view: View, model: Model, scale: float) -> Search:
-    rough, spots = view.scene(scale).search(model.templates)
-    looks: List[Look] = []
-    wanted = _PATIENCE + 1
-    while len(looks) < min(wanted, len(spots)):
-        looks += look_at(view, model, spots[len(looks) : wanted])
-        promising = [rank for rank, look in enumerate(looks, start=1) if look.match > _PROMISING * model.threshold]
-        wanted = max(promising, default=0) + _PATIENCE
-    return Search(rough, sorted(looks, key=lambda look: -look.match))
+def search(view: View, models: Sequence[Model], scale: float) -> List[Search]:
+    """The targets go in step, so that their close-ups share the trunk's passes. None changes another's result."""
+    proposals = view.scene(scale).search(np.stack([model.templates for model in models]))
+    seen: List[List[Look]] = [[] for _ in models]
+    while True:
+        wanted = [_next_spots(spots, looks, model) for (_, spots), looks, model in zip(proposals, seen, models)]
+        if not any(wanted):
+            break
+        view.vectors([spot for spots in wanted for spot in spots])
+        for spots, looks, model in zip(wanted, seen, models):
+            looks += look_at(view, model, spots)
+    return [Search(rough, sorted(looks, key=lambda look: -look.match)) for (rough, _), looks in zip(proposals, seen)]
+
+
+def _next_spots(spots: Sequence[Spot], looks: Sequence[Look], model: Model) -> Sequence[Spot]:
+    promising = [rank for rank, look in enumerate(looks, start=1) if look.match > _PROMISING * model.threshold]
+    return spots[len(looks) : max(promising, default=1) + _PATIENCE]
 
 
 def look_at(view: View, model: Model, spots: Sequence[Spot]) -> List[Look]:
-    vectors = view.prior.embed(view.describe(spots))
+    if not spots:
+        return []
+    vectors = view.vectors(spots)
     height, width = view.image.shape[:2]
     looks = []
     for spot, match, placement in zip(spots, model.judge(vectors).tolist(), model.place(vectors).tolist()):
@@ -64,18 +74,25 @@ def score_of(match: float, model: Model, sensitivity: float = 0.5) -> float:
     return 0.5 + 0.5 * math.tanh((match - threshold) / (2 * _SOFTNESS))
 
 
-def evidence_of(found: Search, view: View, model: Model, sensitivity: float) -> Evidence:
-    scored = [(look.box, score_of(look.match, model, sensitivity)) for look in distinct(found.looks)]
+def scored(looks: Sequence[Look], model: Model, sensitivity: float = 0.5) -> List[Tuple[Box, float]]:
+    return [(look.box, score_of(look.match, model, sensitivity)) for look in distinct(looks)]
 
+
+def finds_of(things: Sequence[Tuple[Box, float]]) -> List[Tuple[Box, float]]:
+    return [thing for thing in things if thing[1] >= 0.5]
+
+
+def evidence_of(found: Search, view: View, model: Model, sensitivity: float) -> Evidence:
+    things = scored(found.looks, model, sensitivity)
     heat = _ROUGH_HEAT * found.rough**2
     height, width = view.image.shape[:2]
     ys, xs = ((np.arange(cells, dtype=np.float32) + 0.5) / cells for cells in heat.shape)
-    for box, score in scored:
+    for box, score in things:
         if score > 0.1:
             down = _bump(ys, box.y / height, max(box.h / height, 3 / len(ys)))
             heat = np.maximum(heat, np.outer(down, score * _bump(xs, box.x / width, max(box.w / width, 3 / len(xs)))))
-    box, score = scored[0]
-    return Evidence(heat, score, Point(box.x, box.y), [find for find in scored if find[1] >= 0.5])
+    box, score = things[0]
+    return Evidence(heat, score, Point(box.x, box.y), finds_of(things))
 
 
 def distinct(looks: Sequence[Look]) -> List[Look]:

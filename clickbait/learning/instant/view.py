@@ -1,6 +1,6 @@
 """One frame, and all that has been worked out about it, so that nothing is worked out twice."""
 
-from typing import Any, Dict, List, Optional, Sequence
+from typing import Any, Dict, Optional, Sequence
 
 import cv2
 import numpy as np
@@ -27,6 +27,7 @@ class View:
         self.searches: Dict[str, Any] = {}  # by target: the model that searched, and what it found
         self._scene: Optional[Scene] = None
         self._descriptors: Dict[Spot, np.ndarray] = {}
+        self._vectors: Dict[Spot, np.ndarray] = {}
 
     def scene(self, scale: float) -> Scene:
         if self._scene is None or self._scene.scale != scale:
@@ -38,10 +39,20 @@ class View:
         return self.pyramid.cut(x, y, CONTEXT * size_px, CLOSE_UP_PX)
 
     def describe(self, spots: Sequence[Spot]) -> np.ndarray:
-        new: List[Spot] = [spot for spot in spots if spot not in self._descriptors]
+        self._study(spots)
+        return np.array([self._descriptors[spot] for spot in spots])
+
+    def vectors(self, spots: Sequence[Spot]) -> np.ndarray:
+        """The descriptors, whitened for the judge."""
+        self._study(spots)
+        return np.array([self._vectors[spot] for spot in spots])
+
+    def _study(self, spots: Sequence[Spot]) -> None:
+        new = [spot for spot in spots if spot not in self._vectors]
         if new:
-            self._descriptors.update(zip(new, describe(self.trunk, np.stack([self.close_up(spot) for spot in new]))))
-        return np.stack([self._descriptors[spot] for spot in spots])
+            descriptors = describe(self.trunk, np.array([self.close_up(spot) for spot in new]))
+            self._descriptors.update(zip(new, descriptors))
+            self._vectors.update(zip(new, self.prior.embed(descriptors)))
 
 
 def _brightened(image: Image) -> Image:

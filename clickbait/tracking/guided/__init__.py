@@ -13,7 +13,7 @@ from clickbait.records import Box
 from clickbait.settings import Settings
 from clickbait.tracking.base import Tracker
 from clickbait.tracking.guided.camera_motion import CameraMotion
-from clickbait.tracking.guided.lock import Fix, Lock
+from clickbait.tracking.guided.lock import Lock
 from clickbait.tracking.guided.trust import Trust
 
 _LEAST_STRENGTH, _LEAST_MATCH, _LEAST_TOGETHER = 0.15, 0.12, 0.55
@@ -29,6 +29,7 @@ _OWN_LESSON_EVERY = 3
 
 class GuidedTracker(Tracker):
     recovers = True
+    longest_rest_s = 0.1  # its accuracy is measured on flights of ten frames a second
 
     def __init__(self, learner: InstantLearner, target_id: str) -> None:
         """Whoever drives the tracker teaches `learner` this target."""
@@ -62,14 +63,14 @@ class GuidedTracker(Tracker):
             self._lock_on(first, box)
         shift_px = self._camera.shift_px(image)
         self._frames += 1
-        fix = self._follow(image, shift_px) if self._lock else None
-        if fix is None:
+        match = self._follow(image, shift_px) if self._lock else None
+        if match is None:
             self._missed += 1
             if self._missed > _LOCAL_FRAMES:
                 self._lock = None
-        found = fix.box if fix else self._find_again(image, shift_px)
-        self._trust.saw(self._learner.match(image, self._target_id, found) if found else None)
-        return found
+            match = self._find_again(image, shift_px)
+        self._trust.saw(match)
+        return None if match is None else self._box
 
     def _lock_on(self, image: Image, box: Box) -> None:
         self._lock = Lock(self._learner.look(image), box)
@@ -77,7 +78,8 @@ class GuidedTracker(Tracker):
         self._frames = self._missed = 0
         self._glimpse = None
 
-    def _follow(self, image: Image, shift_px: np.ndarray) -> Optional[Fix]:
+    def _follow(self, image: Image, shift_px: np.ndarray) -> Optional[float]:
+        """Move the box, and return its match; None if the target is not there."""
         assert self._lock is not None
         height, width = image.shape[:2]
         carried = _moved(self._box, shift_px)
@@ -102,13 +104,13 @@ class GuidedTracker(Tracker):
         trusted = fix.strength > _LEARNING_STRENGTH and match > LEAST_MATCH
         if trusted and self._frames % _LEARN_EVERY == 0 and not (match < _CLEAR_MATCH and is_cut_off(fix.box, image)):
             self._lock.learn(fix)
-        return fix
+        return match
 
     def _is_surely_elsewhere(self, image: Image, box: Box) -> bool:
         finds = self._learner.finds(image, self._target_id)
         return bool(finds) and finds[0][1] >= _SURE_SCORE and not any(box.overlap(found) for found, _ in finds)
 
-    def _find_again(self, image: Image, shift_px: np.ndarray) -> Optional[Box]:
+    def _find_again(self, image: Image, shift_px: np.ndarray) -> Optional[float]:
         """Take the learner's best detection when it is sure, or when it is there in two frames running."""
         finds = [find for find in self._learner.finds(image, self._target_id) if not is_cut_off(find[0], image)]
         glimpse, self._glimpse = self._glimpse, None
@@ -119,7 +121,7 @@ class GuidedTracker(Tracker):
             self._glimpse = box
             return None
         self._lock_on(image, box)
-        return box
+        return self._learner.match(image, self._target_id, box)
 
 
 class _SelfTaught(GuidedTracker):
