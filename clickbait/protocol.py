@@ -22,7 +22,9 @@ from clickbait.records import Contact, Location, Pose, Result, Review, Tag, Targ
 VERSION = 1
 LINK_PATH = "/link"
 MAX_MESSAGE_BYTES = 256 * 2**20  # a `gap` target is a whole network and its history
+MAX_ORDER_BYTES = 128 * 2**10  # apart from its picture or its target file
 LANES = 4  # messages that may be in pieces at once
+_OTHER_LANES_BYTES = 64 * 2**20  # room for pictures beside one message of the largest size
 
 
 class Message(msgspec.Struct, frozen=True, tag=True, tag_field="type"):
@@ -167,6 +169,9 @@ class Handled(Message, frozen=True):
     target_id: Optional[str] = None
     picture: Optional[Picture] = None
     target_file: Optional[bytes] = None
+    # Restoring or loading a model can take earlier tags and answers out of it, and bring them back.
+    withdrawn_tag_ids: List[str] = []
+    reinstated_tag_ids: List[str] = []
 
 
 class ContactSeen(Message, frozen=True):
@@ -244,11 +249,23 @@ _from_aircraft = msgspec.msgpack.Decoder(FromAircraft)
 
 
 def decode_from_station(data: Union[bytes, str]) -> FromStation:
-    return _decode(_from_station, data)  # type: ignore[return-value]
+    message = _decode(_from_station, data)
+    if len(data) - cargo_bytes(message) > MAX_ORDER_BYTES:
+        raise ClickbaitError(f"oversized message: the limit is {MAX_ORDER_BYTES // 2**10} KiB, apart from a file")
+    return message  # type: ignore[return-value]
 
 
 def decode_from_aircraft(data: Union[bytes, str]) -> FromAircraft:
     return _decode(_from_aircraft, data)  # type: ignore[return-value]
+
+
+def cargo_bytes(message: Message) -> int:
+    """The size of the picture or the file in a message from the station."""
+    if isinstance(message, Teach) and message.picture:
+        return len(message.picture.jpeg)
+    if isinstance(message, LoadTargets):
+        return len(message.target_file)
+    return len(message.data) if isinstance(message, Piece) else 0
 
 
 def _decode(decoder: msgspec.msgpack.Decoder, data: Union[bytes, str]) -> Message:
@@ -276,7 +293,8 @@ class Assembler:
         if not 0 <= piece.lane < LANES:
             raise ClickbaitError(f"malformed message: there is no lane {piece.lane}")
         so_far = self._lanes.setdefault(piece.lane, bytearray())
-        if len(so_far) + len(piece.data) > MAX_MESSAGE_BYTES:
+        in_all_lanes = sum(map(len, self._lanes.values()))
+        if max(len(so_far), in_all_lanes - _OTHER_LANES_BYTES) + len(piece.data) > MAX_MESSAGE_BYTES:
             raise ClickbaitError(f"oversized message: the limit is {MAX_MESSAGE_BYTES // 2**20} MiB")
         so_far += piece.data
         return bytes(self._lanes.pop(piece.lane)) if piece.last else None

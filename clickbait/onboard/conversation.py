@@ -18,6 +18,7 @@ from clickbait.onboard.previews import PreviewMaker
 from clickbait.onboard.recent import RecentFrames
 from clickbait.onboard.recorder import Recorder
 from clickbait.onboard.wire import Wire, pause
+from clickbait.settings.camera import CameraSettings
 from clickbait.settings.onboard import OnboardSettings
 
 _STATUS_EVERY_S = 0.5
@@ -33,6 +34,7 @@ class Aircraft:
     """The parts that a conversation speaks for."""
 
     settings: OnboardSettings
+    camera: CameraSettings
     exchange: Exchange
     inbox: Inbox
     journal: Journal
@@ -104,27 +106,33 @@ class Conversation:
             await pause(self._exchange.new_status, _STATUS_EVERY_S)
 
     async def _send_previews(self) -> None:
-        exchange, pacer = self._exchange, self._wire.pacer
-        maker = PreviewMaker(self._aircraft.settings.preview_width_px)
-        interval_s = 1 / self._aircraft.settings.previews_per_s
+        exchange, settings = self._exchange, self._aircraft.settings
+        maker = PreviewMaker(settings.preview_width_px, self._aircraft.camera)
+        interval_s = 1 / settings.previews_per_s
         sent_id, due_s = exchange.shown_frame_id, 0.0
         while True:
-            if exchange.newest is None or exchange.newest.shot.info.frame_id == sent_id:
-                await pause(exchange.new_preview, 60)
-                continue
-            early_s = due_s - time.monotonic()
-            if early_s > 0 and not exchange.preview_is_urgent:
+            while (early_s := due_s - time.monotonic()) > 0 and not exchange.preview_is_urgent:
                 await pause(exchange.new_preview, early_s)
-                continue
-            async with self._wire.turn():
-                searched, exchange.preview_is_urgent = exchange.newest, False
-                # Half a step of grace, so that video at the limit's own rate loses no frame to jitter.
-                due_s = max(min(due_s, time.monotonic()), time.monotonic() - interval_s / 2) + interval_s
-                preview, picture = await _off_loop(maker.make, searched, pacer.turn_bytes)
-                age_s = pacer.arrival_s(time.monotonic(), len(preview.jpeg)) - searched.shot.taken_s
-                await self._wire.send(replace(preview, age_s=age_s))
-            sent_id = preview.info.frame_id
-            self._aircraft.recent.add_shown(searched.shot, picture or await _off_loop(searched.shot.picture))
+            exchange.awaits_frame = True
+            while exchange.newest is None or exchange.newest.shot.info.frame_id == sent_id:
+                await pause(exchange.new_preview, 60)
+            exchange.awaits_frame = False
+            # Half a step of grace, so that video at the limit's own rate loses no frame to jitter.
+            due_s = max(min(due_s, time.monotonic()), time.monotonic() - interval_s / 2) + interval_s
+            sent_id = await self._send_newest(maker)
+
+    async def _send_newest(self, maker: PreviewMaker) -> str:
+        exchange, pacer, recent = self._exchange, self._wire.pacer, self._aircraft.recent
+        async with self._wire.turn():
+            exchange.preview_is_urgent = False
+            searched = exchange.newest
+            assert searched is not None
+            recent.begin_showing(searched.shot)
+            preview, picture = await _off_loop(maker.make, searched, pacer.turn_bytes)
+            age_s = pacer.arrival_s(time.monotonic(), len(preview.jpeg)) - searched.shot.taken_s
+            await self._wire.send(replace(preview, age_s=age_s))
+        recent.add_shown(searched.shot, picture or await _off_loop(searched.shot.picture))
+        return preview.info.frame_id
 
     async def _send_stills(self) -> None:
         while True:

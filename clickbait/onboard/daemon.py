@@ -21,6 +21,7 @@ from clickbait.errors import ClickbaitError
 from clickbait.onboard.address import StationAddress
 from clickbait.onboard.conversation import Aircraft
 from clickbait.onboard.exchange import Exchange
+from clickbait.onboard.heap import share_one_heap
 from clickbait.onboard.inbox import Inbox
 from clickbait.onboard.journal import Journal
 from clickbait.onboard.link import Link
@@ -64,6 +65,7 @@ class Equipment:
 @contextmanager
 def equip(settings: Settings, plan: Plan) -> Iterator[Equipment]:
     """Open everything that can be refused, the quickest first."""
+    share_one_heap()
     with ExitStack() as opened:
         target_file = _read_target_file(plan.target_file) if plan.target_file else None
         source = opened.enter_context(open_source(plan.source))
@@ -114,7 +116,8 @@ class Daemon:
             backbone=session.learner.backbone,
             device=session.learner.device,
         )
-        aircraft = Aircraft(settings, self._exchange, self._inbox, journal, self._recorder, recent, self._status)
+        camera, exchange = session.settings.camera, self._exchange
+        aircraft = Aircraft(settings, camera, exchange, self._inbox, journal, self._recorder, recent, self._status)
         self._link = Link(address, self._hello, aircraft)
 
     def stop(self) -> None:

@@ -13,12 +13,13 @@ _MAX_STRANDED = 64
 
 
 class Exchange:
-    """Made on the event loop. Any thread may call the methods; the attributes belong to the loop."""
+    """Made on the event loop. Any thread may call the methods; the events belong to the loop."""
 
     def __init__(self) -> None:
         self.newest: Optional[Searched] = None
         self.shown_frame_id: Optional[str] = None  # the last that the station said it had received
-        self.preview_is_urgent = False
+        self.preview_is_urgent = False  # an order has changed it, so the operator is waiting for it
+        self.awaits_frame = False
         self.stranded: Dict[str, ContactSeen] = {}
         self.new_preview = asyncio.Event()
         self.new_status = asyncio.Event()
@@ -29,8 +30,13 @@ class Exchange:
     def all_shown(self) -> bool:
         return self.newest is None or self.newest.shot.info.frame_id == self.shown_frame_id
 
-    def searched(self, searched: Searched) -> None:
-        self._on_loop(self._searched, searched)
+    def searched(self, searched: Searched, urgent: bool) -> None:
+        """Waking the loop costs the searcher its hold on the interpreter, so most frames are only left here."""
+        self.newest = searched
+        if urgent:
+            self.preview_is_urgent = True
+        if urgent or self.awaits_frame:
+            self._on_loop(self.new_preview.set)
 
     def status_changed(self) -> None:
         self._on_loop(self.new_status.set)
@@ -41,11 +47,6 @@ class Exchange:
 
     def strand(self, seen: ContactSeen) -> None:
         self._on_loop(self._strand, seen)
-
-    def _searched(self, searched: Searched) -> None:
-        self.newest = searched
-        self.preview_is_urgent |= searched.urgent
-        self.new_preview.set()
 
     def _strand(self, seen: ContactSeen) -> None:
         earlier = self.stranded.pop(seen.contact.id, seen)

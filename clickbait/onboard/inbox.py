@@ -1,6 +1,7 @@
 """What waits for the searcher: orders, and the newest frame."""
 
 import threading
+import time
 from collections import OrderedDict, deque
 from dataclasses import dataclass
 from typing import Callable, Deque, Optional, Union
@@ -8,9 +9,11 @@ from typing import Callable, Deque, Optional, Union
 from clickbait.frames import Frame
 from clickbait.onboard.pictures import Shot
 from clickbait.onboard.recent import Kept
-from clickbait.protocol import MAX_MESSAGE_BYTES, LoadTargets, Order, Teach
+from clickbait.protocol import MAX_MESSAGE_BYTES, Order, cargo_bytes
 
 MAX_ORDERS = 1024
+_ORDERS_FIRST_FOR_S = 0.25  # then a frame has its turn, so that no flood of orders stops the search
+_SLACK_PIXELS = 2560 * 1440
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,7 @@ class Delivery:
 
     @property
     def size_bytes(self) -> int:
-        if isinstance(self.order, LoadTargets):
-            return len(self.order.target_file)
-        sent_bytes = len(self.order.picture.jpeg) if isinstance(self.order, Teach) and self.order.picture else 0
-        return sent_bytes + (self.frame.size_bytes if self.frame else 0)
+        return cargo_bytes(self.order) + (self.frame.size_bytes if self.frame else 0)
 
 
 class Inbox:
@@ -37,8 +37,8 @@ class Inbox:
         self.dropped_frames = 0
         self.closed = False
         self._drops_frames = drops_frames
-        # Slack evens out the threads' speeds, but makes a live frame older.
-        self._depth = 1 if drops_frames else 2
+        self._depth = 1
+        self._frame_due_s: Optional[float] = None
         self._orders: OrderedDict[str, Delivery] = OrderedDict()
         self._decoded: Deque[Shot] = deque()
         self._prepared: Deque[Shot] = deque()
@@ -54,11 +54,6 @@ class Inbox:
     @property
     def idle_of_orders(self) -> bool:
         return not self._orders
-
-    @property
-    def work_is_near(self) -> bool:
-        with self._changed:
-            return bool(self._orders or self._decoded or self._preparing or self._prepared)
 
     @property
     def out_of_frames(self) -> bool:
@@ -83,6 +78,9 @@ class Inbox:
             if self._drops_frames:
                 self.dropped_frames += len(self._decoded)
                 self._decoded.clear()
+            else:
+                # Slack evens out the threads' speeds. It would make a live frame older, and large ones take much room.
+                self._depth = 2 if shot.frame.width * shot.frame.height <= _SLACK_PIXELS else 1
             self._changed.wait_for(lambda: len(self._decoded) < self._depth or self.closed)
             self._decoded.append(shot)
             self._changed.notify_all()
@@ -113,7 +111,10 @@ class Inbox:
                 return None
             self._in_hand = True
             self._changed.notify_all()
-            return self._orders.popitem(last=False)[1] if orders and self._orders else self._prepared.popleft()
+            if self._prepared and not (orders and self._orders and self._frames_can_wait()):
+                self._frame_due_s = None
+                return self._prepared.popleft()
+            return self._orders.popitem(last=False)[1]
 
     def end_video(self) -> None:
         self._video_ended = True
@@ -122,3 +123,7 @@ class Inbox:
         with self._changed:
             self.closed = True
             self._changed.notify_all()
+
+    def _frames_can_wait(self) -> bool:
+        self._frame_due_s = self._frame_due_s or time.monotonic() + _ORDERS_FIRST_FOR_S
+        return time.monotonic() < self._frame_due_s

@@ -1,10 +1,13 @@
 """Carries out the station's orders on the session, each exactly once."""
 
 import logging
-from typing import Optional, Set
+from typing import Iterator, Optional, Set, Tuple
+
+from msgspec.structs import replace
 
 from clickbait import protocol
 from clickbait.errors import ClickbaitError
+from clickbait.frames import Frame
 from clickbait.onboard.inbox import Delivery
 from clickbait.onboard.journal import Change
 from clickbait.onboard.memory import Checkpoints
@@ -38,6 +41,18 @@ class OrderDesk:
         self._recorder = recorder
         self._checkpoints = checkpoints
         self._handled_ids = handled_ids
+        self._behind: Optional[Tuple[str, Iterator[Frame]]] = None
+
+    @property
+    def target_behind(self) -> Optional[str]:
+        """The one whose track the last order started on an earlier frame, until `catch_up`."""
+        return self._behind[0] if self._behind else None
+
+    def catch_up(self) -> None:
+        """Lead that track to the present. It comes apart from `handle`, so that the heat map need not wait for it."""
+        behind, self._behind = self._behind, None
+        if behind is not None:
+            self._session.catch_up(*behind)
 
     def handle(self, delivery: Delivery) -> bool:
         """Whether it took effect just now."""
@@ -62,7 +77,10 @@ class OrderDesk:
 
     def _teach(self, order: Teach, kept: Optional[Kept]) -> None:
         if kept is not None:
-            target_id = self._session.apply(order.tag, kept.frame(), self._recent.since(kept))
+            later = self._recent.since(kept)
+            target_id = self._session.apply(order.tag, kept.frame(), None if later is None else ())
+            if later is not None and any(each.tag_id == order.tag.id for each in self._session.targets()):
+                self._behind = target_id, later
             self._recorder.answer_tag(Handled(order.id, None, target_id), order.tag, kept.content, send_picture=True)
         elif order.picture is not None:
             target_id = self._session.apply(order.tag, to_frame(order.picture), None)
@@ -82,7 +100,7 @@ class OrderDesk:
                 raise ClickbaitError(f"that target is over the link's limit of {protocol.MAX_MESSAGE_BYTES >> 20} MiB")
             self._recorder.answer(Handled(order.id, target_id=order.target_id, target_file=target_file), Change())
             return
-        target_id = None
+        target_id, tag_ids = None, session.tag_ids()
         if isinstance(order, Undo):
             session.undo(order.tag_id)
         elif isinstance(order, protocol.Insist):
@@ -100,5 +118,11 @@ class OrderDesk:
             session.delete(target_id)
         elif isinstance(order, protocol.LoadTargets):
             target_id = next(iter(session.load(order.target_file)), None)
+        answer = Handled(order.id, target_id=target_id)
+        if isinstance(order, (protocol.Restore, protocol.LoadTargets)):
+            before, after = set(tag_ids), set(session.tag_ids())
+            answer = replace(
+                answer, withdrawn_tag_ids=sorted(before - after), reinstated_tag_ids=sorted(after - before)
+            )
         # Only tags are replayed after a crash: an undo might no longer reach, and would let its tag come back.
-        self._recorder.answer(Handled(order.id, target_id=target_id), Change(checkpoint=self._checkpoints.take()))
+        self._recorder.answer(answer, Change(checkpoint=self._checkpoints.take()))

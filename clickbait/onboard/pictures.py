@@ -1,10 +1,12 @@
 """Frames as the daemon holds them, and as they travel."""
 
+import io
 from dataclasses import dataclass
 from typing import Tuple
 
 import cv2
 import numpy as np
+from PIL.JpegImagePlugin import JpegImageFile
 
 from clickbait.errors import ClickbaitError
 from clickbait.frames import Frame, Image
@@ -34,11 +36,16 @@ def to_jpeg(image: Image, quality: int) -> bytes:
 
 def to_frame(picture: Picture) -> Frame:
     """At the source's size, whatever the JPEG's, because a tag's position is in the source's pixels."""
-    info = picture.info
+    info, damaged = picture.info, ClickbaitError("the stored picture of that frame is damaged")
     check_size("the tag's frame", info.width, info.height, MAX_PHOTO_PIXELS)
-    image = cv2.imdecode(np.frombuffer(picture.jpeg, np.uint8), cv2.IMREAD_COLOR) if picture.jpeg else None
+    try:
+        # A few kilobytes can declare gigabytes, so the header is read before the pixels.
+        check_size("the tag's picture", *JpegImageFile(io.BytesIO(picture.jpeg)).size, MAX_PHOTO_PIXELS)
+    except (SyntaxError, OSError):
+        raise damaged from None
+    image = cv2.imdecode(np.frombuffer(picture.jpeg, np.uint8), cv2.IMREAD_COLOR)
     if image is None or min(info.width, info.height) < 1:
-        raise ClickbaitError("the stored picture of that frame is damaged")
+        raise damaged
     return Frame(info.frame, resized(image, (info.width, info.height)), pose=info.pose, damaged=info.damaged)
 
 

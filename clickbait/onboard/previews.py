@@ -7,10 +7,12 @@ from typing import List, Optional, Tuple
 import cv2
 import numpy as np
 
+from clickbait.geo import footprint, locate
 from clickbait.onboard.pictures import Shot, resized, to_jpeg
 from clickbait.protocol import Picture, Preview
-from clickbait.records import Location, TargetStatus
+from clickbait.records import TargetStatus
 from clickbait.session import Outcome
+from clickbait.settings.camera import CameraSettings
 
 _GOOD_QUALITY = 85  # good enough to learn from
 # The longer side and the JPEG quality. Each rung needs about two thirds of the bytes of the one before.
@@ -33,14 +35,12 @@ class Searched:
     shot: Shot
     outcome: Outcome
     targets: List[TargetStatus]
-    locations: List[Optional[Location]]
-    footprint: Optional[List[Tuple[float, float]]]
-    urgent: bool = False  # the first since an order, so the operator is waiting for it
 
 
 class PreviewMaker:
-    def __init__(self, width_px: int) -> None:
+    def __init__(self, width_px: int, camera: CameraSettings) -> None:
         self._width_px = width_px
+        self._camera = camera
         self._rung = 0
 
     def make(self, searched: Searched, budget_bytes: int) -> Tuple[Preview, Optional[Picture]]:
@@ -57,8 +57,9 @@ class PreviewMaker:
                 break
             self._rung = min(len(_RUNGS) - 1, self._rung + max(1, int(math.log(share, 1.6))))
         self._rung = max(0, self._rung - max(0, int(-math.log(share, 1.6))))
-        result = searched.outcome.result
-        preview = Preview(info, jpeg, heat_png, result, searched.targets, searched.locations, searched.footprint, 0.0)
+        result, view = searched.outcome.result, (info.pose, info.width, info.height, self._camera)
+        locations = [locate(each, *view) for each in result.detections]
+        preview = Preview(info, jpeg, heat_png, result, searched.targets, locations, footprint(*view), 0.0)
         return preview, Picture(info, jpeg) if scale == 1 and quality >= _GOOD_QUALITY else None
 
 

@@ -7,7 +7,7 @@ operator was shown is also kept, for much longer, as a full-size JPEG.
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass
-from typing import Dict, List, Optional, Union
+from typing import Dict, Iterator, List, Optional, Union
 
 import numpy as np
 
@@ -22,6 +22,7 @@ _SHOWN_FOR_S = 30.0
 _CATCH_UP_S = 10.0
 _CATCH_UP_STEP_S = 0.09
 _CATCH_UP_FRAMES = 30
+_CATCH_UP_PIXELS = 50_000_000  # in all, since the video waits meanwhile
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,10 @@ class Kept:
     take: int
     time_s: float
     content: Union[Shot, Picture]
+
+    @classmethod
+    def of(cls, shot: Shot, picture: Optional[Picture] = None) -> "Kept":
+        return cls(shot.serial, shot.take, shot.frame.time_s, picture or shot)
 
     @property
     def size_bytes(self) -> int:
@@ -60,18 +65,25 @@ class RecentFrames:
         self._decoded_budget_bytes = budget_bytes * 3 // 4
         self._shown_budget_bytes = budget_bytes // 4
         self._decoded, self._shown, self._held = _Shelf(), _Shelf(), _Shelf()
+        self._showing: Dict[str, Kept] = {}
         self._lock = threading.Lock()
 
     def add(self, shot: Shot) -> None:
         with self._lock:
-            self._decoded.put(Kept(shot.serial, shot.take, shot.frame.time_s, shot))
+            self._decoded.put(Kept.of(shot))
             room_bytes = self._decoded_budget_bytes - _FRAMES_ON_THEIR_WAY * shot.frame.image.nbytes
-            while len(self._decoded) > 2 and self._decoded.size_bytes > room_bytes:
+            while len(self._decoded) > 1 and self._decoded.size_bytes > room_bytes:
                 self._decoded.drop_oldest()
+
+    def begin_showing(self, shot: Shot) -> None:
+        """It can be clicked from now on, although its JPEG has yet to be made."""
+        with self._lock:
+            self._showing = {shot.info.frame_id: Kept.of(shot)}
 
     def add_shown(self, shot: Shot, picture: Picture) -> None:
         with self._lock:
-            self._shown.put(Kept(shot.serial, shot.take, shot.frame.time_s, picture))
+            self._showing = {}
+            self._shown.put(Kept.of(shot, picture))
             while self._shown and (
                 self._shown.size_bytes > self._shown_budget_bytes
                 or shot.frame.time_s - next(iter(self._shown.values())).time_s > _SHOWN_FOR_S
@@ -93,9 +105,10 @@ class RecentFrames:
 
     def find(self, frame_id: str) -> Optional[Kept]:
         with self._lock:
-            return self._decoded.get(frame_id) or self._held.get(frame_id) or self._shown.get(frame_id)
+            shelves = self._decoded, self._showing, self._held, self._shown
+            return next((shelf[frame_id] for shelf in shelves if frame_id in shelf), None)
 
-    def since(self, kept: Kept) -> Optional[List[Frame]]:
+    def since(self, kept: Kept) -> Optional[Iterator[Frame]]:
         """Frames that lead a tracker from that one to the present. None when no track can be carried so far."""
         with self._lock:
             everything: Dict[str, Kept] = {**self._shown, **self._decoded}
@@ -103,9 +116,8 @@ class RecentFrames:
         if later and (later[-1].take != kept.take or later[-1].time_s - kept.time_s > _CATCH_UP_S):
             return None
         info = kept.content.info
-        affordable = max(3, self._decoded_budget_bytes // (3 * info.width * info.height) - _FRAMES_ON_THEIR_WAY)
-        steps = _thinned(later, kept.time_s, min(_CATCH_UP_FRAMES, affordable))
-        return [each.frame() for each in steps]
+        affordable = max(3, _CATCH_UP_PIXELS // (info.width * info.height))
+        return (each.frame() for each in _thinned(later, kept.time_s, min(_CATCH_UP_FRAMES, affordable)))
 
 
 def _thinned(frames: List[Kept], start_s: float, most: int) -> List[Kept]:

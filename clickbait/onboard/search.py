@@ -7,7 +7,7 @@ from typing import Deque, Iterable, List, Optional, Protocol, Tuple
 
 import msgspec
 
-from clickbait.geo import ContactBook, ContactUpdate, footprint, locate
+from clickbait.geo import ContactBook, ContactUpdate
 from clickbait.onboard.inbox import Delivery, Inbox
 from clickbait.onboard.journal import Journal
 from clickbait.onboard.memory import Checkpoints
@@ -17,7 +17,8 @@ from clickbait.onboard.previews import Searched
 from clickbait.onboard.recent import RecentFrames
 from clickbait.onboard.recorder import Recorder
 from clickbait.protocol import Status, Teach
-from clickbait.session import Outcome, Session
+from clickbait.records import Point
+from clickbait.session import Session
 
 _IDLE_S = 0.25
 _STILL_LIVE_S = 1.0
@@ -29,7 +30,7 @@ _CONTACTS_RESUME_WITHIN_S = 1800.0
 class Listener(Protocol):
     """Called on the searcher's thread, so each returns at once."""
 
-    def searched(self, searched: Searched) -> None: ...
+    def searched(self, searched: Searched, urgent: bool) -> None: ...
 
     def status_changed(self) -> None: ...
 
@@ -102,9 +103,7 @@ class Searcher:
             if isinstance(work, Shot):
                 self._search(work)
             elif isinstance(work, Delivery):
-                self._obey(work)
-                if self._order_unseen and not inbox.work_is_near:
-                    self._look_again()
+                self._obey(work, inbox)
             ended = inbox.out_of_frames
             if work is None or ended:
                 self._record(self._contacts.flush())
@@ -118,21 +117,28 @@ class Searcher:
         if self._checkpoints.behind or self._recorder.refused_checkpoint:
             self._recorder.checkpoint(self._checkpoints.take())
 
-    def _obey(self, delivery: Delivery) -> None:
+    def _obey(self, delivery: Delivery, inbox: Inbox) -> None:
         if self._desk.handle(delivery):
             self._order_unseen = True
             if isinstance(delivery.order, Teach):
                 self._contacts.hear(delivery.order.tag)
+        if self._order_unseen and inbox.idle_of_orders:
+            self._look_again()
+        self._desk.catch_up()
         self._note_state()
         self._listener.status_changed()
 
     def _look_again(self) -> None:
-        """Show what an order did without waiting for the camera. Video that has stopped is not shown again."""
+        """Show what an order did before the tracker or the camera can. Video that has stopped is not shown again."""
         last = self._last_shot
         if last is not None and time.monotonic() - last.taken_s < _STILL_LIVE_S:
             self._second_looks += 1
             info = msgspec.structs.replace(last.info, frame_id=f"{last.info.frame_id}.{self._second_looks}")
-            self._show(replace(last, info=info), self._session.recognise(last.frame))
+            targets = [
+                msgspec.structs.replace(each, box=None) if each.id == self._desk.target_behind else each
+                for each in self._session.targets()
+            ]
+            self._show(Searched(replace(last, info=info), self._session.recognise(last.frame), targets))
 
     def _search(self, shot: Shot) -> None:
         self._first_s = self._first_s or time.monotonic()
@@ -142,18 +148,21 @@ class Searcher:
         self._last_shot = shot
         outcome = self._session.step(shot.frame)
         self._note_state()
-        self._show(shot, outcome)
+        self._show(Searched(shot, outcome, self._state[0]))
         detections, info = outcome.result.detections, shot.info
         self._record(self._contacts.observe(shot.frame, detections, info.frame_id, info.captured_at), shot)
         self._count_frame()
+        if self._frames == 1:
+            self._warm_up(shot)
 
-    def _show(self, shot: Shot, outcome: Outcome) -> None:
-        self._recent.add(shot)
-        view = shot.frame.pose, shot.frame.width, shot.frame.height, self._session.settings.camera
-        locations = [locate(each, *view) for each in outcome.result.detections]
-        self._listener.searched(
-            Searched(shot, outcome, self._state[0], locations, footprint(*view), self._order_unseen)
-        )
+    def _warm_up(self, shot: Shot) -> None:
+        """Libraries set themselves up on first use, which would otherwise be the operator's first click."""
+        learner, frame = self._session.learner, shot.frame
+        learner.extent(learner.look(frame.image), Point(frame.width / 2, frame.height / 2))
+
+    def _show(self, searched: Searched) -> None:
+        self._recent.add(searched.shot)
+        self._listener.searched(searched, urgent=self._order_unseen)
         self._order_unseen = False
 
     def _record(self, updates: Iterable[ContactUpdate], shot: Optional[Shot] = None) -> None:

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -102,6 +103,15 @@ class Process:
         yield
         with suppress(ProcessLookupError):
             resource.prlimit(self.pid, resource.RLIMIT_FSIZE, limits)
+
+    @contextmanager
+    def memory_capped(self, more_bytes):
+        """Asking for that much more memory fails."""
+        in_use_kb = re.search(r"VmData:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1]
+        limits = resource.prlimit(self.pid, resource.RLIMIT_DATA)
+        resource.prlimit(self.pid, resource.RLIMIT_DATA, (int(in_use_kb) * 1024 + more_bytes, limits[1]))
+        yield
+        resource.prlimit(self.pid, resource.RLIMIT_DATA, limits)
 
 
 class Clip:

@@ -1,12 +1,14 @@
 """The daemon as a process, against a scripted station: video out, orders in."""
 
+import struct
+
 import cv2
 import numpy as np
 from msgspec.structs import replace
 
 from clickbait import protocol
 from clickbait.protocol import Preview, Status
-from clickbait.records import Tag
+from clickbait.records import MAX_TARGETS, Tag
 from tests.onboard.harness import Clip, free_port
 from tests.onboard.scripted import ScriptedStation
 
@@ -36,8 +38,9 @@ def test_a_click_is_learned_from_the_frame_that_was_seen_and_tracked_to_the_pres
     first = station.wait(lambda: next((each for each in station.all(Preview) if each.targets), None))
     assert finds_the_ball(first)
     assert decoded(first.heat_png).max() >= 128
-    assert first.targets[0].tracking == "following"
-    assert CLIP.is_on_ball(first.info.frame, first.targets[0].box.x, first.targets[0].box.y)
+    tracked = station.wait(lambda: [each for each in station.all(Preview) if each.targets and each.targets[0].box])[0]
+    assert (first.targets[0].tracking, tracked.targets[0].tag_id) == ("following", answer.order_id)
+    assert CLIP.is_on_ball(tracked.info.frame, tracked.targets[0].box.x, tracked.targets[0].box.y)
     seen = station.wait(lambda: station.all(protocol.ContactSeen), "a contact")[0]
     assert seen.picture.info.frame_id == seen.contact.frame_id
     assert CLIP.is_on_ball(seen.picture.info.frame, seen.contact.box.x, seen.contact.box.y)
@@ -87,6 +90,32 @@ def test_a_bad_order_is_answered_with_its_cause_and_changes_nothing(fly, station
     for cause, order in refusals.items():
         assert cause in station.order(order).error
     assert [(each.id, each.clicks) for each in station.status().targets] == [(target_id, 1)]
+
+
+def test_input_past_a_limit_is_refused_within_a_cap_on_memory(fly, station):
+    daemon = fly()
+    preview = station.next(Preview, lambda each: each.info.frame % 100 < 60)
+    station.send(protocol.Hold(preview.info.frame_id))
+    clicks = [station.click(preview, target=f"ball {number}") for number in range(MAX_TARGETS + 1)]
+    assert [station.order(click).error for click in clicks[:-1]] == [None] * MAX_TARGETS
+    info = replace(station.next(Preview).info, frame_id="unknown")
+    jpeg = cv2.imencode(".jpg", CLIP.image(0))[1].tobytes()
+    size_at = jpeg.index(b"\xff\xc0") + 5
+    vast = jpeg[:size_at] + struct.pack(">HH", 30_000, 30_000) + jpeg[size_at + 4 :]
+    flood = [protocol.Undo(f"undo {number}", "nothing") for number in range(300)]
+
+    with daemon.memory_capped(more_bytes=500 * 2**20):
+        assert f"limit of {MAX_TARGETS} targets" in station.order(clicks[-1]).error
+        teach = protocol.Teach(
+            "vast", replace(clicks[0].tag, id="vast", frame_id="unknown"), protocol.Picture(info, vast)
+        )
+        assert "30000x30000" in station.order(teach).error
+        for order in flood:
+            station.send(order)
+        station.wait(lambda: station.answers(flood[-1].id))
+        station.send(protocol.RenameTarget("long", "ball", "x" * protocol.MAX_ORDER_BYTES))
+        daemon.says("oversized message: the limit is 128 KiB")
+        assert len(station.next(Preview).targets) == MAX_TARGETS
 
 
 def test_a_frame_that_the_aircraft_no_longer_has_is_fetched_from_the_station(fly, station):

@@ -12,6 +12,8 @@ from clickbait.onboard.previews import PreviewMaker, Searched
 from clickbait.onboard.recent import RecentFrames
 from clickbait.records import Point, Result, Tag
 from clickbait.session import Outcome
+from clickbait.settings.camera import CameraSettings
+from tests.onboard.harness import wait_for
 
 FRAME_BYTES = 64 * 64 * 3
 
@@ -36,10 +38,11 @@ def test_a_shown_frame_outlasts_the_decoded_ones_and_the_tracker_is_led_to_the_p
     assert recent.find("4") is None
     assert (recent.find("3").frame().image == 3).all()
     assert [frame.index for frame in recent.since(recent.find("3"))] == [*range(6, 40, 3), 40]
-    assert recent.since(recent.find("40")) == []
+    assert list(recent.since(recent.find("40"))) == []
 
 
-def test_catching_up_takes_no_more_memory_than_the_frames_themselves():
+def test_catching_up_takes_fewer_steps_through_large_frames(monkeypatch):
+    monkeypatch.setattr("clickbait.onboard.recent._CATCH_UP_PIXELS", 6 * 64 * 64)
     recent = RecentFrames(12 * FRAME_BYTES)
     play(recent, range(61))
     assert [frame.index for frame in recent.since(recent.find("0"))] == [9, 21, 30, 39, 51, 60]
@@ -62,7 +65,7 @@ def test_no_track_is_carried_across_a_break():
     play(recent, range(5))
     play(recent, range(5, 10), take=1)
     assert recent.since(recent.find("4")) is None
-    assert recent.since(recent.find("5"))[-1].index == 9
+    assert list(recent.since(recent.find("5")))[-1].index == 9
 
 
 def test_orders_go_first_and_only_the_newest_frame_waits():
@@ -76,6 +79,21 @@ def test_orders_go_first_and_only_the_newest_frame_waits():
     assert inbox.take(0) == order
     assert (inbox.take(0).serial, inbox.dropped_frames, inbox.idle) == (2, 2, False)
     assert (inbox.take(0), inbox.idle) == (None, True)
+
+
+def test_a_flood_of_orders_does_not_stop_the_search():
+    inbox, order = Inbox(), Delivery(protocol.Undo("undo", "tag"))
+    inbox.put_shot(shot(0))
+    inbox.prepare_next(lambda frame: None)
+    assert wait_for(lambda: inbox.put_order(order) or isinstance(inbox.take(0), Shot), "a frame's turn")
+    assert inbox.take(0) == order
+
+
+def test_a_frame_can_be_clicked_while_its_jpeg_is_being_made():
+    recent = RecentFrames(FRAME_BYTES)
+    recent.begin_showing(shot(0))
+    play(recent, [1, 2])
+    assert (recent.find("0").serial, recent.find("1")) == (0, None)
 
 
 def test_orders_keep_their_order_behind_a_missing_picture_and_beyond_the_limit():
@@ -98,8 +116,8 @@ def test_a_preview_fits_its_budget_and_keeps_a_small_targets_heat():
     image = cv2.resize(np.random.default_rng(0).integers(0, 256, (90, 160, 3), np.uint8), (1280, 720))
     heat = np.full((270, 480), 0.499, np.float32)
     heat[131, 77] = 0.5
-    searched = Searched(shot(0, image=image), Outcome(Result(0, False, 0, Point(0, 0), []), heat), [], [], None)
-    maker = PreviewMaker(1280)
+    searched = Searched(shot(0, image=image), Outcome(Result(0, False, 0, Point(0, 0), []), heat), [])
+    maker = PreviewMaker(1280, CameraSettings())
 
     small, picture = maker.make(searched, 15_000)
 

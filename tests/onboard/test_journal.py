@@ -1,3 +1,5 @@
+import json
+import lzma
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -7,12 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clickbait import targetfile
 from clickbait.errors import ClickbaitError
+from clickbait.onboard.daemon import Plan, equip
 from clickbait.onboard.journal import FILE_NAME, VERSION, Change, Journal, Lane, Lesson, is_in_use
 from clickbait.onboard.pictures import to_frame
 from clickbait.protocol import ContactSeen, FrameInfo, Handled, Picture
 from clickbait.records import Box, Contact, Tag
+from clickbait.settings import Settings
+from clickbait.sources.sim import Flight
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -63,6 +67,37 @@ def test_whatever_is_superseded_the_station_ends_with_each_newest_revision_and_i
         journal.close()
     assert {contact.frame_id for contact in newest.values()} <= pictures_at_station
     assert numbers == sorted(set(numbers))
+
+
+@given(st.lists(st.sampled_from(["tag", "checkpoint", "undo", "refusal", "deliver", "restart"])))
+def test_whatever_the_orders_the_checkpoint_and_the_later_lessons_are_the_model_and_each_is_answered(steps):
+    model, order_ids, answered = [], [], []
+
+    def deliver(chosen):
+        answered.extend(report.event.order_id for report in chosen)
+        journal.delete_reports(report.number for report in chosen)
+
+    with tempfile.TemporaryDirectory() as folder:
+        journal = Journal(Path(folder), "shelf")
+        for number, step in enumerate(steps):
+            if step == "deliver":
+                deliver(reports(journal, Lane.ANSWERS)[:1])
+            elif step == "restart":
+                journal.close()
+                journal = Journal(Path(folder), "shelf")
+            elif step == "checkpoint":
+                journal.write_facts(json.dumps(model).encode())
+            else:
+                order_id = str(number)
+                model = {"tag": [*model, order_id], "undo": model[:-1]}.get(step, model)
+                changes = {"tag": Change(lesson(order_id)), "undo": Change(checkpoint=json.dumps(model).encode())}
+                journal.write_answer(Handled(order_id), changes.get(step, Change()))
+                order_ids.append(order_id)
+            later = [each.tag.id for each in journal.lessons_since_checkpoint()]
+            assert json.loads(journal.checkpoint() or "[]") + later == model
+        deliver(reports(journal, Lane.ANSWERS))
+        assert (answered, journal.handled_order_ids()) == (order_ids, set(order_ids))
+        journal.close()
 
 
 def test_only_the_lessons_after_a_shelfs_own_checkpoint_are_replayed(tmp_path):
@@ -122,15 +157,22 @@ def test_a_newer_or_damaged_journal_is_refused_and_left_as_it_is(tmp_path):
 
 
 def test_a_journal_of_version_1_opens_whole(tmp_path):
-    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as stored:
-        stored.executescript((FIXTURES / "journal-1.sql").read_text())
-    with closing(Journal(tmp_path, "instant mobilenetv3")) as journal:
+    """Release 0.1.0 flew the simulated flight, heard none of its reports answered, and was killed."""
+    (tmp_path / FILE_NAME).write_bytes(lzma.decompress((FIXTURES / "journal-1.sqlite.xz").read_bytes()))
+    with equip(Settings(), Plan("sim", tmp_path)) as equipment:
+        journal, session = equipment.journal, equipment.session
         [taught] = journal.lessons_since_checkpoint()
         [contact] = journal.contacts(since=0)
-        [answer], [seen] = reports(journal, Lane.ANSWERS), reports(journal, Lane.CONTACTS)
-        assert (len(journal.vehicle_id), journal.fact("sensitivity")) == (12, 0.6)
-        assert journal.handled_order_ids() == {"sensitivity", taught.tag.id}
-        assert targetfile.decode(journal.checkpoint()).targets == []
-    assert (taught.tag.target, to_frame(taught.picture).image.shape) == ("hiker", (64, 96, 3))
-    assert (answer.event.order_id, answer.event.picture) == (taught.tag.id, taught.picture)
-    assert (seen.event.contact, contact.location.kind) == (contact, "located")
+        answers = {each.event.order_id: each.event for each in reports(journal, Lane.ANSWERS)}
+        [seen] = reports(journal, Lane.CONTACTS)
+        assert journal.vehicle_id == "7045284664f2"
+        assert journal.handled_order_ids() == set(answers) == {"first", "sensitivity", "refused", "rename", "second"}
+    [target] = session.targets()
+    assert (target.name, session.undoable(), session.sensitivity) == ("Red jacket", ["first", "second"], 0.6)
+    assert [change.kind for change in session.review().history] == ["taught", "taught"]
+    assert [order_id for order_id, answer in answers.items() if answer.error] == ["refused"]
+    assert answers["second"].picture == taught.picture
+    assert (seen.event.contact, contact.target_id, contact.location.kind) == (contact, target.id, "located")
+    frame = to_frame(seen.event.picture)
+    best = session.recognise(frame).result.detections[0]
+    assert Flight(width=320, height=180, fps=2).box(frame.index).contains(best.x, best.y)

@@ -2,8 +2,9 @@ import asyncio
 import threading
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import inspect, msgpack
 from websockets.sync.server import serve
 
 from clickbait import protocol
@@ -19,6 +20,45 @@ orders = st.builds(protocol.Teach, st.text(), tags) | st.builds(protocol.LoadTar
 FINGERPRINT = "ab" * 32
 
 
+def any_of(kind):
+    """Every value of a type in the protocol, so that a new message or field is covered by itself."""
+    if isinstance(kind, inspect.StructType):
+        return st.builds(kind.cls, **{field.name: any_of(field.type) for field in kind.fields})
+    if isinstance(kind, inspect.UnionType):
+        return st.one_of(*map(any_of, kind.types))
+    if isinstance(kind, inspect.ListType):
+        return st.lists(any_of(kind.item_type), max_size=2)
+    if isinstance(kind, inspect.TupleType):
+        return st.tuples(*map(any_of, kind.item_types))
+    if isinstance(kind, inspect.LiteralType):
+        return st.sampled_from(kind.values)
+    return {
+        inspect.NoneType: st.none(),
+        inspect.BoolType: st.booleans(),
+        inspect.IntType: st.integers(-(2**63), 2**63 - 1),
+        inspect.FloatType: st.floats(allow_nan=False),
+        inspect.StrType: st.text(max_size=8),
+        inspect.BytesType: st.binary(max_size=8),
+    }[type(kind)]
+
+
+def with_decoder(union, decode):
+    return st.tuples(any_of(inspect.type_info(union)), st.just(decode))
+
+
+messages = with_decoder(protocol.FromStation, protocol.decode_from_station) | with_decoder(
+    protocol.FromAircraft, protocol.decode_from_aircraft
+)
+
+
+@settings(max_examples=150)
+@given(messages)
+def test_every_message_arrives_as_it_was_sent_even_from_a_release_that_adds_a_field(sent):
+    message, decode = sent
+    later = {**msgpack.decode(protocol.encode(message)), "added_later": [1, {"a": None}]}
+    assert decode(protocol.encode(message)) == decode(msgpack.encode(later)) == message
+
+
 @given(st.lists(orders, min_size=1, max_size=protocol.LANES), st.integers(1, 40), st.randoms())
 def test_messages_survive_being_cut_into_pieces_and_interleaved(sent, piece_bytes, random):
     lanes = [list(protocol.split(protocol.encode(order), lane, piece_bytes)) for lane, order in enumerate(sent)]
@@ -31,22 +71,26 @@ def test_messages_survive_being_cut_into_pieces_and_interleaved(sent, piece_byte
     assert received == dict(enumerate(sent))
 
 
-@given(orders, st.integers(0), st.binary(max_size=4), st.integers(0, 4))
-def test_garbled_bytes_give_a_message_or_a_clear_error(order, at, inserted, removed):
-    data = protocol.encode(order)
+@settings(max_examples=150)
+@given(messages, st.integers(0), st.binary(max_size=4), st.integers(0, 4))
+def test_garbled_bytes_give_a_message_or_a_clear_error(sent, at, inserted, removed):
+    data, decode = protocol.encode(sent[0]), sent[1]
     at %= len(data)
     try:
-        assert isinstance(protocol.decode_from_station(data[:at] + inserted + data[at + removed :]), protocol.Message)
+        assert isinstance(decode(data[:at] + inserted + data[at + removed :]), protocol.Message)
     except ClickbaitError as error:
         assert str(error).startswith("malformed message")
 
 
 def test_pieces_cannot_add_up_to_more_than_the_limit(monkeypatch):
     monkeypatch.setattr(protocol, "MAX_MESSAGE_BYTES", 100)
+    monkeypatch.setattr(protocol, "_OTHER_LANES_BYTES", 20)
     assembler = protocol.Assembler()
     assembler.add(protocol.Piece(0, bytes(100), False))
-    with pytest.raises(ClickbaitError, match="oversized message"):
-        assembler.add(protocol.Piece(0, b"1", True))
+    assembler.add(protocol.Piece(1, bytes(20), False))
+    for lane in range(3):
+        with pytest.raises(ClickbaitError, match="oversized message"):
+            assembler.add(protocol.Piece(lane, b"1", True))
 
 
 @pytest.mark.parametrize(

@@ -125,8 +125,9 @@ def test_two_daemons_cannot_share_a_data_folder(fly, station):
 def test_after_kill_9_it_has_its_history_and_can_go_back(fly, station):
     daemon = fly()
     target_id = station.order(station.click()).target_id
-    station.order(station.click())
-    assert station.order(protocol.Restore("back", target_id, 2)).error is None
+    second_id = station.order(station.click()).order_id
+    back = station.order(protocol.Restore("back", target_id, 2))
+    assert (back.error, back.withdrawn_tag_ids, back.reinstated_tag_ids) == (None, [second_id], [])
     assert "no longer open" in station.order(protocol.Answer("late", "gone", True)).error
     daemon.kill()
     station.heard.clear()
@@ -134,5 +135,6 @@ def test_after_kill_9_it_has_its_history_and_can_go_back(fly, station):
     review = station.wait(lambda: [each.review for each in station.all(Status) if each.review], "the review")[0]
     assert [change.kind for change in review.history] == ["taught", "taught", "restored"]
     assert known(station) == [("target", 1)]
-    station.order(protocol.Restore("forth", target_id, 3))
+    forth = station.order(protocol.Restore("forth", target_id, 3))
+    assert (forth.withdrawn_tag_ids, forth.reinstated_tag_ids) == ([], [second_id])
     station.next(Status, lambda status: status.targets[0].clicks == 2)
