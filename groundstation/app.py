@@ -15,6 +15,7 @@ from groundstation.errors import RefusalError
 from groundstation.guard import Guard, Rules
 from groundstation.routes import contacts, exports, flights, frames, live, orders, overview, targets
 from groundstation.station import Station
+from groundstation.throttle import Throttle
 
 PAGE_FOLDER = Path(__file__).parent / "static"
 PAGE_NOT_BUILT = (
@@ -40,7 +41,7 @@ def create_app(station: Station, rules: Rules) -> ASGIApp:
     app.add_api_route("/", _page, methods=["GET", "HEAD"], include_in_schema=False)
     if (PAGE_FOLDER / "assets").is_dir():
         app.mount("/assets", StaticFiles(directory=PAGE_FOLDER / "assets"))
-    return Guard(app, rules)
+    return Guard(Throttle(app), rules)
 
 
 def page_is_built() -> bool:

@@ -30,14 +30,15 @@ class Archive:
         self._recorder = recorder
         self._recent: OrderedDict[str, Shot] = OrderedDict()
         self._recent_bytes = 0
-        self._newest: dict[str | None, Shot] = {}  # by vehicle: stalled video stays on the screen
+        self._newest: dict[str, Shot] = {}  # by vehicle: stalled video stays on the screen
         self._held: OrderedDict[str, Shot] = OrderedDict()
         self._keeping = asyncio.Lock()
+        self._decoding = asyncio.Lock()  # the largest photo takes most of a gigabyte
 
-    def add_preview(self, shot: Shot) -> None:
+    def add_preview(self, vehicle_id: str, shot: Shot) -> None:
         self._recorder.note_frame(shot.frame)
-        self._recorder.note_preview(shot.images)
-        self._newest[shot.frame.vehicle_id] = shot
+        self._recorder.note_preview(shot)
+        self._newest[vehicle_id] = shot
         if self._recent.setdefault(shot.frame.frame_id, shot) is shot:
             self._recent_bytes += shot.images.size_bytes
         while self._recent_bytes > _RECENT_BYTES or len(self._recent) > _RECENT_FRAMES:
@@ -72,6 +73,14 @@ class Archive:
         if len(self._held) > _HELD_FRAMES:
             self._held.popitem(last=False)
 
+    async def forget(self, flight_id: str) -> None:
+        """Drop what is in memory of this flight."""
+        for shots in (self._recent, self._held, self._newest):
+            for key in [key for key, shot in shots.items() if shot.frame.flight_id == flight_id]:
+                del shots[key]
+        self._recent_bytes = sum(shot.images.size_bytes for shot in self._recent.values())
+        await self._recorder.forget(flight_id)
+
     def keeping(self, shot: Shot) -> list[Change]:
         """The changes that keep this copy, unless one is kept already."""
         return [*self._recorder.waiting_rows(), *_puts(shot, overwrite=False)]
@@ -93,7 +102,8 @@ class Archive:
             self._recorder.note_frame(unseen)
 
     async def add_photo(self, data: bytes) -> Frame:
-        jpeg, width, height = await asyncio.to_thread(pictures.upright_photo, data)
+        async with self._decoding:
+            jpeg, width, height = await asyncio.to_thread(pictures.upright_photo, data)
         frame = Frame(f"photo-{uuid.uuid4().hex}", PHOTOS_FLIGHT_ID, 0, time.time(), width, height, kept=True)
         await self._store.write(self.keeping(Shot(frame, Images(frame.frame_id, jpeg))))
         return frame

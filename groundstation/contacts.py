@@ -16,7 +16,7 @@ from groundstation.hub import Hub
 from groundstation.orders import Orders
 from groundstation.records import Order, StoredContact, Verdict
 from groundstation.store import Store
-from groundstation.store.database import Put
+from groundstation.store.database import Delete, Put
 from groundstation.store.tables import CONTACTS, ORDERS
 
 _TAUGHT_AS: dict[Verdict, TagKind] = {"confirmed": "target", "dismissed": "not"}
@@ -70,9 +70,13 @@ class Contacts:
         tag = await self._orders.get(undo.vehicle_id, undo.tag_id or "")
         if tag and tag.contact_id:
             async with self._changing:
-                contact = await self.get(tag.contact_id)
-                if tag.kind == _TAUGHT_AS.get(contact.verdict) and not await self._standing_tags(contact):
+                contact = await self._store.get(CONTACTS, tag.contact_id)  # its flight may have been deleted
+                if contact and tag.kind == _TAUGHT_AS.get(contact.verdict) and not await self._standing_tags(contact):
                     await self._put(replace(contact, verdict="open"))
+
+    async def delete_of(self, flight_id: str) -> None:
+        async with self._changing:
+            await self._store.write([Delete(CONTACTS, {"flight_id": flight_id})])
 
     async def _teach(self, contact: StoredContact, verdict: Verdict) -> None:
         """Leave the aircraft with one tag that says this, or none.

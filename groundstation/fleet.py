@@ -8,11 +8,12 @@ from typing import Any, Protocol
 from msgspec.structs import asdict, replace
 
 from clickbait.protocol import Hello, Preview, Status
+from groundstation import limits
 from groundstation.archive import Archive
-from groundstation.errors import NotFoundError
+from groundstation.errors import NotFoundError, TooManyError
 from groundstation.hub import Hub
 from groundstation.recorder import Recorder
-from groundstation.records import Flight, Frame, Images, Shot, Vehicle
+from groundstation.records import Flight, Frame, Images, Order, Shot, Vehicle
 
 
 class Line(Protocol):
@@ -25,6 +26,21 @@ class Line(Protocol):
     def refuse(self, reason: str) -> None: ...
 
 
+@dataclass
+class Backlog:
+    """What the store holds of an aircraft's orders, so that a click's way out needs no reading."""
+
+    waiting: dict[str, Order]  # by id, oldest first
+    last_number: int
+
+    def note(self, order: Order) -> None:
+        self.last_number = max(self.last_number, order.number)
+        if order.applied:
+            self.waiting.pop(order.id, None)
+        else:
+            self.waiting[order.id] = order
+
+
 @dataclass(eq=False)
 class Aircraft:
     vehicle: Vehicle
@@ -32,6 +48,7 @@ class Aircraft:
     latest: Frame | None = None
     latest_clock_s: float = 0.0
     ordering: asyncio.Lock = field(default_factory=asyncio.Lock)  # held while its orders change
+    backlog: Backlog | None = None  # None until it is read, and again when a write is in doubt
 
     @property
     def id(self) -> str:
@@ -68,6 +85,8 @@ class Fleet:
         return self._aircraft[vehicle_id]
 
     def connect(self, hello: Hello, line: Line) -> Aircraft:
+        if sum(each.line is not None for each in self.all() if each.id != hello.vehicle_id) >= limits.AIRCRAFT:
+            raise TooManyError(f"the station already serves its limit of {limits.AIRCRAFT} aircraft")
         vehicle = Vehicle(
             hello.vehicle_id, hello.name, hello.flight_id, hello.source, hello.learner, hello.backbone, hello.device
         )
@@ -111,8 +130,16 @@ class Fleet:
         )
         shot = Shot(frame, Images(frame.frame_id, preview.jpeg, preview.heat_png))
         aircraft.latest, aircraft.latest_clock_s = frame, arrived_clock_s - max(0.0, preview.age_s)
-        self._archive.add_preview(shot)
+        self._archive.add_preview(aircraft.id, shot)
         self._hub.publish_frame(aircraft.id, shot, aircraft.latest_clock_s)
+
+    async def forget(self, flight_id: str) -> None:
+        """Stop showing and recording what was heard of this flight."""
+        for aircraft in self.all():
+            if aircraft.latest and aircraft.latest.flight_id == flight_id:
+                aircraft.latest = None
+                self._hub.withdraw_frame(aircraft.id)
+        await self._archive.forget(flight_id)
 
     def _announce(self, aircraft: Aircraft, record: bool) -> None:
         self._hub.publish("vehicle", aircraft.id, {"vehicle": aircraft.view()})

@@ -2,7 +2,6 @@
 
 import hmac
 import ipaddress
-import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -12,9 +11,6 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from groundstation import limits
-
-_UPLOADS = {"/api/photos": ("a photo", limits.PHOTO_BYTES), "/api/targets": ("a target file", limits.TARGET_FILE_BYTES)}
 _TOKEN_SUBPROTOCOL = "bearer."
 
 
@@ -26,12 +22,14 @@ class Rules:
     tile_origin: str | None
 
 
+def refused(refusal: HTTPException) -> JSONResponse:
+    return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+
+
 class Guard:
     def __init__(self, app: ASGIApp, rules: Rules) -> None:
         self._app = app
         self._rules = rules
-        self._writes_left = float(limits.WRITE_BURST)
-        self._counted_clock_s = time.monotonic()
         self._headers = {
             "Content-Security-Policy": (
                 "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
@@ -55,11 +53,8 @@ class Guard:
 
         try:
             self._admit(scope)
-            if scope["type"] == "http":
-                receive = _limited(scope, receive)
         except HTTPException as refusal:
-            response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
-            await response(scope, receive, send_with_headers)
+            await refused(refusal)(scope, receive, send_with_headers)
         else:
             await self._app(scope, receive, send_with_headers)
 
@@ -76,8 +71,6 @@ class Guard:
             return
         if not self._has_token(scope, headers):
             raise HTTPException(401, "the station's token is missing or wrong", {"WWW-Authenticate": "Bearer"})
-        if not reading:
-            self._count_write()
 
     def _answers_to(self, host: str) -> bool:
         if self._rules.host_names is None:
@@ -95,31 +88,3 @@ class Guard:
             return hmac.compare_digest(given.strip().encode(), token.encode())
         expected = f"{_TOKEN_SUBPROTOCOL}{token.encode().hex()}".encode()
         return any(hmac.compare_digest(each.lower().encode(), expected) for each in scope.get("subprotocols", [])[:2])
-
-    def _count_write(self) -> None:
-        now_s = time.monotonic()
-        earned = (now_s - self._counted_clock_s) * limits.WRITES_PER_S
-        self._writes_left, self._counted_clock_s = min(self._writes_left + earned, limits.WRITE_BURST), now_s
-        if self._writes_left < 1:
-            raise HTTPException(429, f"the station takes {limits.WRITES_PER_S} changes a second", {"Retry-After": "1"})
-        self._writes_left -= 1
-
-
-def _limited(scope: Scope, receive: Receive) -> Receive:
-    """Refuses a body as soon as it is known to be too large: by its header, or else as it arrives."""
-    noun, limit_bytes = _UPLOADS.get(scope["path"], ("a request", limits.BODY_BYTES))
-    limit = f"{limit_bytes // limits.MIB} MiB" if limit_bytes >= limits.MIB else f"{limit_bytes // 2**10} KiB"
-    too_large = HTTPException(413, f"{noun} is limited to {limit}")
-    if int(Headers(scope=scope).get("content-length", 0)) > limit_bytes:
-        raise too_large
-    received_bytes = 0
-
-    async def receive_within_limit() -> Message:
-        nonlocal received_bytes
-        message = await receive()
-        received_bytes += len(message.get("body", b""))
-        if received_bytes > limit_bytes:
-            raise too_large
-        return message
-
-    return receive_within_limit

@@ -95,6 +95,9 @@ class Hub:
         for browser in self._browsers:
             browser.offer_frame(vehicle_id, packet)
 
+    def withdraw_frame(self, vehicle_id: str) -> None:
+        self._newest_frames.pop(vehicle_id, None)
+
     def resync(self) -> None:
         for browser in self._browsers:
             browser.resync()

@@ -1,13 +1,15 @@
-"""Saved targets. To the station a target file is only bytes: the aircraft that loads one judges it."""
+"""Saved targets, from aircraft and from uploads."""
 
 import asyncio
+import time
+import uuid
 
 from msgspec.structs import replace
 
 from clickbait.errors import ClickbaitError
 from clickbait.records import check_target_name
 from groundstation import limits
-from groundstation.errors import ConflictError, NotFoundError
+from groundstation.errors import ConflictError, NotFoundError, TooManyError
 from groundstation.hub import Hub
 from groundstation.records import FilePart, SavedTarget
 from groundstation.store import Store
@@ -36,10 +38,16 @@ class Library:
             raise NotFoundError(f"the file of the saved target {saved.name!r} is no longer in the store")
         return data
 
+    async def upload(self, name: str, data: bytes) -> SavedTarget:
+        check_target_name(name)
+        if await self._store.count(TARGETS, limits.SAVED_TARGETS) >= limits.SAVED_TARGETS:
+            raise TooManyError(f"the library holds its limit of {limits.SAVED_TARGETS} targets; delete one first")
+        learner, backbone = await asyncio.to_thread(_maker_of, data)
+        saved = SavedTarget(uuid.uuid4().hex, name, time.time(), len(data), None, learner, backbone)
+        await self.add(saved, data)
+        return saved
+
     async def add(self, saved: SavedTarget, data: bytes) -> None:
-        check_target_name(saved.name)
-        if not data:
-            raise ClickbaitError("the target file is empty")
         # A commit for each part lets tags in between them.
         for number, start in enumerate(range(0, len(data), _PART_BYTES)):
             await self._store.write([Put(FILE_PARTS, FilePart(saved.id, number, data[start : start + _PART_BYTES]))])
@@ -63,3 +71,15 @@ class Library:
     async def _put(self, saved: SavedTarget) -> None:
         await self._store.write([Put(TARGETS, saved)])
         self._hub.publish("target", saved.id, {"target": saved})
+
+
+def _maker_of(data: bytes) -> tuple[str, str]:
+    """The learner and the backbone of a sound target file. Raises ClickbaitError for any other."""
+    from clickbait import targetfile  # with NumPy, which the station otherwise does without
+
+    if not data:
+        raise ClickbaitError("the target file is empty")
+    file = targetfile.decode(data)
+    if not file.targets:
+        raise ClickbaitError("the target file holds no targets")
+    return file.learner, file.backbone

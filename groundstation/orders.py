@@ -12,13 +12,14 @@ from clickbait.records import DEFAULT_TARGET_NAME, check_target_name
 from groundstation import limits
 from groundstation.archive import Archive
 from groundstation.errors import ConflictError, NotFoundError, TooManyError
-from groundstation.fleet import Aircraft, Fleet
+from groundstation.fleet import Aircraft, Backlog, Fleet
 from groundstation.hub import Hub
 from groundstation.library import Library
+from groundstation.recorder import Recorder
 from groundstation.records import Order, SavedTarget, order_key
 from groundstation.store import Store
 from groundstation.store.database import Change, Put
-from groundstation.store.tables import ORDERS, VEHICLES
+from groundstation.store.tables import ORDERS
 
 # What the caller says in an order of each type. A retry must say the same.
 _CONTENT = {
@@ -36,18 +37,26 @@ _CONTENT = {
 
 
 class Orders:
-    def __init__(self, store: Store, hub: Hub, fleet: Fleet, archive: Archive, library: Library) -> None:
+    def __init__(
+        self, store: Store, hub: Hub, fleet: Fleet, archive: Archive, library: Library, recorder: Recorder
+    ) -> None:
         self._store = store
         self._hub = hub
         self._fleet = fleet
         self._archive = archive
         self._library = library
+        self._recorder = recorder
 
     async def get(self, vehicle_id: str, order_id: str) -> Order | None:
         return await self._store.get(ORDERS, order_key(vehicle_id, order_id))
 
     async def waiting(self, vehicle_id: str) -> list[Order]:
-        return await self._store.find(ORDERS, "number", vehicle_id=vehicle_id, applied=False)
+        """Oldest first."""
+        aircraft = self._fleet.get(vehicle_id)
+        if (backlog := aircraft.backlog) is None:
+            async with aircraft.ordering:
+                backlog = await self._backlog(aircraft)
+        return list(backlog.waiting.values())
 
     async def place(self, order: Order) -> tuple[Order, bool]:
         """Store an order durably. Returns it as stored, and whether it is new."""
@@ -100,11 +109,16 @@ class Orders:
             answer["saved_id"] = await self._shelve(aircraft, order, handled.target_file)
         async with aircraft.ordering:
             # Read again, since an undo's answer may have overtaken its tag's.
-            changed = [replace(await self.get(aircraft.id, order.id) or order, **answer)]
-            undid = order.type == "undo" and handled.error is None
-            if undid and (tag := await self.get(aircraft.id, order.tag_id or "")):
-                changed.insert(0, replace(tag, undone=True))
-            await self._commit(changed)
+            answered = replace(await self.get(aircraft.id, order.id) or order, **answer)
+            await self._commit(aircraft, [*await self._affected_tags(order, handled), answered])
+
+    async def _affected_tags(self, order: Order, handled: protocol.Handled) -> list[Order]:
+        """The tags and answers that this order took out of the model or brought back, marked so."""
+        undone = dict.fromkeys(handled.reinstated_tag_ids, False) | dict.fromkeys(handled.withdrawn_tag_ids, True)
+        if order.type == "undo" and handled.error is None:
+            undone[order.tag_id or ""] = True
+        tags = [await self.get(order.vehicle_id, tag_id) for tag_id in undone]
+        return [replace(tag, undone=undone[tag.id]) for tag in tags if tag and tag.type in ("tag", "answer")]
 
     async def _place(self, aircraft: Aircraft, order: Order) -> tuple[Order, bool]:
         async with aircraft.ordering:
@@ -112,7 +126,7 @@ class Orders:
             if earlier is None:
                 order, changes = await self._checked(aircraft, order)
                 order = replace(order, number=await self._next_number(aircraft), created_at=time.time())
-                await self._commit([order], [*changes, Put(VEHICLES, aircraft.vehicle, replace=False)])
+                await self._commit(aircraft, [order], changes)
             elif any(getattr(earlier, name) != getattr(order, name) for name in ("type", *_CONTENT[order.type])):
                 raise ConflictError(f"the id {order.id!r} was already used for a different {earlier.type}")
         if aircraft.line:
@@ -147,19 +161,31 @@ class Orders:
                 order = replace(order, name=(await self._library.get(order.saved_id or "")).name)
         if order.type in ("save", "delete"):
             order = replace(order, name=aircraft.target_name(order.target_id))
-        return order, []
+        return order, self._recorder.waiting_rows()
 
     async def _next_number(self, aircraft: Aircraft) -> int:
-        newest = await self._store.find(ORDERS, "number", reverse=True, limit=1, vehicle_id=aircraft.id)
-        oldest_waiting = await self._store.find(ORDERS, "number", limit=1, vehicle_id=aircraft.id, applied=False)
-        number = newest[0].number + 1 if newest else 1
-        if oldest_waiting and number - oldest_waiting[0].number >= limits.WAITING_ORDERS:
+        backlog = await self._backlog(aircraft)
+        if len(backlog.waiting) >= limits.WAITING_ORDERS:
             raise TooManyError(f"{limits.WAITING_ORDERS} orders are already waiting for that aircraft")
-        return number
+        return backlog.last_number + 1
 
-    async def _commit(self, orders: Sequence[Order], first: Sequence[Change] = ()) -> None:
-        await self._store.write([*first, *(Put(ORDERS, order) for order in orders)])
+    async def _backlog(self, aircraft: Aircraft) -> Backlog:
+        """The caller holds `aircraft.ordering`."""
+        if aircraft.backlog is None:
+            newest = await self._store.find(ORDERS, "number", reverse=True, limit=1, vehicle_id=aircraft.id)
+            waiting = await self._store.find(ORDERS, "number", vehicle_id=aircraft.id, applied=False)
+            aircraft.backlog = Backlog({order.id: order for order in waiting}, newest[0].number if newest else 0)
+        return aircraft.backlog
+
+    async def _commit(self, aircraft: Aircraft, orders: Sequence[Order], first: Sequence[Change] = ()) -> None:
+        try:
+            await self._store.write([*first, *(Put(ORDERS, order) for order in orders)])
+        except BaseException:
+            aircraft.backlog = None  # it may have landed all the same
+            raise
         for order in orders:
+            if aircraft.backlog:
+                aircraft.backlog.note(order)
             self._hub.publish("order", order.key, {"order": order})
 
     async def _picture(self, order: Order) -> protocol.Picture | None:

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 
 from PIL import Image, ImageOps
 
@@ -24,17 +25,19 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 def upright_photo(data: bytes) -> tuple[bytes, int, int]:
     """A JPEG of the photo as a viewer shows it, without its metadata, and its width and height."""
     try:
-        photo = _open(data, _PHOTO_FORMATS)
+        Image.init()
+        photo = _open(data, [name for name in _PHOTO_FORMATS if name in Image.OPEN])
         if photo.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-            photo = ImageOps.exif_transpose(photo).convert("I").point(lambda value: value / 256).convert("L")
+            photo = photo.convert("I").point(lambda value: value / 256).convert("L")
         elif photo.has_transparency_data:
-            clear = ImageOps.exif_transpose(photo).convert("RGBA")
-            photo = Image.new("RGB", clear.size, "white")
-            photo.paste(clear, mask=clear)
+            photo = photo.convert("RGBA")
+            photo = photo.convert("RGBa")  # which scaling would otherwise do on a further copy
         elif photo.mode in ("P", "1"):  # these scale without smoothing
             photo = photo.convert("RGB")
         photo.thumbnail((limits.PHOTO_SIDE_PX, limits.PHOTO_SIDE_PX))
         photo = ImageOps.exif_transpose(photo)
+        if photo.mode == "RGBa":
+            photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
         return fitted(_jpeg(photo)), photo.width, photo.height
     except _UNREADABLE as error:
         if data[4:8] == b"ftyp" and data[8:11] in (b"hei", b"mif"):
@@ -79,12 +82,11 @@ def around(jpeg: bytes, frame_width: int, box: Box, size_px: int) -> bytes:
         raise ClickbaitError("the aircraft's picture is not a JPEG") from error
 
 
-def _open(data: bytes, formats: tuple[str, ...] = ("JPEG",)) -> Image.Image:
+def _open(data: bytes, formats: Sequence[str] = ("JPEG",)) -> Image.Image:
     """Only the header is read, so a picture that would fill the memory is refused before it is decoded."""
     too_large = TooLargeError(f"the picture has more than {limits.PHOTO_PIXELS // 10**6} megapixels")
-    Image.init()
     try:
-        picture = Image.open(io.BytesIO(data), formats=[name for name in formats if name in Image.OPEN])
+        picture = Image.open(io.BytesIO(data), formats=list(formats))
     except Image.DecompressionBombError as error:
         raise too_large from error
     if picture.width * picture.height > limits.PHOTO_PIXELS:

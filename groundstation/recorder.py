@@ -7,13 +7,14 @@ from contextlib import suppress
 from groundstation import limits
 from groundstation.errors import StoreError
 from groundstation.health import Health
-from groundstation.records import Flight, Frame, Images, Vehicle
+from groundstation.records import Flight, Frame, Shot, Vehicle
 from groundstation.store import Store, flights
 from groundstation.store.database import Put
 from groundstation.store.tables import FLIGHTS, VEHICLES
 
-_BATCH_EVERY_S = 0.25
+_BATCH_EVERY_S = 1.0  # each batch rewrites a flight's ten spans, however few its frames
 _BATCH_FRAMES = 200  # a tag's commit waits behind one batch at most
+_BATCH_IMAGE_BYTES = 4 * limits.MIB  # this much does not wait for the next round
 # While the store is slow or down the newest of each wait, and the rest are not recorded.
 _WAITING_FRAMES = 20_000
 _WAITING_IMAGE_BYTES = 32 * limits.MIB
@@ -26,9 +27,10 @@ class Recorder:
         self._budget_bytes = int(budget_mb * limits.MIB)
         self._rows: dict[tuple[str, str], Put] = {}
         self._frames: deque[Frame] = deque(maxlen=_WAITING_FRAMES)
-        self._images: deque[Images] = deque()
-        self._image_bytes = 0
-        self._stopping = asyncio.Event()
+        self._previews: deque[Shot] = deque()
+        self._preview_bytes = 0
+        self._storing = asyncio.Lock()
+        self._due, self._stopping = asyncio.Event(), asyncio.Event()
 
     def note_vehicle(self, vehicle: Vehicle) -> None:
         self._rows["vehicle", vehicle.id] = Put(VEHICLES, vehicle)
@@ -40,30 +42,51 @@ class Recorder:
     def note_frame(self, frame: Frame) -> None:
         self._frames.append(frame)
 
-    def note_preview(self, images: Images) -> None:
-        self._images.append(images)
-        self._image_bytes += images.size_bytes
-        while self._image_bytes > _WAITING_IMAGE_BYTES:
-            self._image_bytes -= self._images.popleft().size_bytes
+    def note_preview(self, shot: Shot) -> None:
+        self._previews.append(shot)
+        self._preview_bytes += shot.images.size_bytes
+        while self._preview_bytes > _WAITING_IMAGE_BYTES:
+            self._preview_bytes -= self._previews.popleft().images.size_bytes
+        if self._preview_bytes > _BATCH_IMAGE_BYTES:
+            self._due.set()
 
     def waiting_rows(self) -> list[Put]:
         """For a durable write to take along, so that a crash never leaves a tag or a contact without its flight."""
         return list(self._rows.values())
 
+    async def forget(self, flight_id: str) -> None:
+        """Once this returns, nothing that was heard of the flight so far is on its way to the store."""
+        async with self._storing:
+            self._rows.pop(("flight", flight_id), None)
+            self._frames = deque((each for each in self._frames if each.flight_id != flight_id), _WAITING_FRAMES)
+            for shot in self._take_previews():
+                if shot.frame.flight_id != flight_id:
+                    self.note_preview(shot)
+
     def stop(self) -> None:
         """`run` stores what is waiting, and returns."""
         self._stopping.set()
+        self._due.set()
 
     async def run(self) -> None:
-        while not self._stopping.is_set():
+        awaited, is_last = self._due, False
+        while not is_last:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._stopping.wait(), _BATCH_EVERY_S)
-            # Health shows a failure, and what failed waits for the next round.
-            with suppress(StoreError):
-                await self._store_rows()
-                if not self._health.disk_is_low:
-                    await self._store_frames()
-                    await self._store_images()
+                await asyncio.wait_for(awaited.wait(), _BATCH_EVERY_S)
+            is_last = self._stopping.is_set()
+            self._due.clear()
+            try:
+                await self._store_waiting()
+                awaited = self._due
+            except StoreError:
+                awaited = self._stopping  # health shows the failure, and what failed waits for a whole round
+
+    async def _store_waiting(self) -> None:
+        async with self._storing:
+            await self._store_rows()
+            if not self._health.disk_is_low:
+                await self._store_frames()
+                await self._store_previews()
 
     async def _store_rows(self) -> None:
         rows = dict(self._rows)
@@ -79,16 +102,16 @@ class Recorder:
                 self._frames = deque([*batch, *self._frames], maxlen=_WAITING_FRAMES)
                 raise
 
-    async def _store_images(self) -> None:
-        batch = self._take_images()
+    async def _store_previews(self) -> None:
+        batch = self._take_previews()
         try:
             if batch:
-                await flights.add_previews(self._store, batch, self._budget_bytes)
+                await flights.add_previews(self._store, [shot.images for shot in batch], self._budget_bytes)
         except StoreError:
-            for images in (*batch, *self._take_images()):
-                self.note_preview(images)
+            for shot in (*batch, *self._take_previews()):
+                self.note_preview(shot)
             raise
 
-    def _take_images(self) -> list[Images]:
-        taken, self._images, self._image_bytes = list(self._images), deque(), 0
+    def _take_previews(self) -> list[Shot]:
+        taken, self._previews, self._preview_bytes = list(self._previews), deque(), 0
         return taken

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from clickbait.settings.station import StationSettings
 from groundstation import contacts, limits
 from groundstation.archive import Archive
+from groundstation.eraser import Eraser
 from groundstation.errors import StoreError
 from groundstation.fleet import Fleet
 from groundstation.health import Health
@@ -38,8 +39,9 @@ class Station:
         self.archive = Archive(store, self.recorder)
         self.fleet = Fleet(known, self.hub, self.archive, self.recorder)
         self.library = Library(store, self.hub)
-        self.orders = Orders(store, self.hub, self.fleet, self.archive, self.library)
+        self.orders = Orders(store, self.hub, self.fleet, self.archive, self.library, self.recorder)
         self.contacts = contacts.Contacts(store, self.hub, self.fleet, self.archive, self.orders)
+        self.eraser = Eraser(store, self.hub, self.fleet, self.orders, self.contacts)
         self.health.on_change = lambda: self.hub.publish("station", "", {"station": self.view()})
         self.health.on_recovery = self._catch_up
         self._version = version("clickbait")
@@ -91,5 +93,6 @@ class Station:
         """A write that was reported as failed may have landed all the same."""
         self.hub.resync()
         for aircraft in self.fleet.all():
+            aircraft.backlog = None
             if aircraft.line:
                 aircraft.line.look_for_orders()

@@ -1,29 +1,16 @@
-"""Contacts as files for maps, GPS units and spreadsheets. A new format is one module and one line in FORMATS."""
+"""Contacts as files for maps, GPS units and spreadsheets. A new format is one module and its name in _SUFFIXES."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 
 from clickbait.errors import ClickbaitError
 from clickbait.records import Contact
-from groundstation.exports import csv, geojson, gpx, kml
-from groundstation.exports.entry import Entry
+from groundstation.exports.entry import Entry, Format
 
+_SUFFIXES = ("geojson", "kml", "gpx", "csv")
 
-@dataclass(frozen=True)
-class Format:
-    label: str
-    media_type: str
-    write: Callable[[Sequence[Entry]], bytes]
-
-
-# By the file's suffix.
-FORMATS = {
-    "geojson": Format("GeoJSON", "application/geo+json", geojson.write),
-    "kml": Format("KML", "application/vnd.google-earth.kml+xml", kml.write),
-    "gpx": Format("GPX", "application/gpx+xml", gpx.write),
-    "csv": Format("CSV", "text/csv; charset=utf-8", csv.write),
-}
+FORMATS: dict[str, Format] = {suffix: import_module(f"{__name__}.{suffix}").FORMAT for suffix in _SUFFIXES}
 
 
 def format_of(path: Path) -> str:

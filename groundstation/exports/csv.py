@@ -5,11 +5,11 @@ import io
 import re
 from collections.abc import Sequence
 
-from groundstation.exports.entry import FIELDS, Entry, Value
+from groundstation.exports.entry import FIELDS, Entry, Format, Value
 
-# A spreadsheet runs a cell that starts with one of these signs. One that expects semicolons or tabs
-# starts cells in the middle of ours, whatever the quotes.
-_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
+# A spreadsheet runs a cell that starts with one of these signs, in some locales at full width too. One that expects
+# semicolons or tabs starts cells in the middle of ours, whatever the quotes.
+_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def write(entries: Sequence[Entry]) -> bytes:
@@ -22,3 +22,6 @@ def write(entries: Sequence[Entry]) -> bytes:
 
 def _cell(value: Value) -> Value:
     return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value
+
+
+FORMAT = Format("CSV", "text/csv; charset=utf-8", write)

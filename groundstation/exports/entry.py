@@ -1,6 +1,7 @@
 """A contact as every export words it."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from xml.etree import ElementTree
@@ -55,6 +56,15 @@ class Entry:
             "note": contact.note,
         }
         return cls(name, where, _describe(fields), fields)
+
+
+@dataclass(frozen=True)
+class Format:
+    """What a format's module offers as FORMAT."""
+
+    label: str
+    media_type: str
+    write: Callable[[Sequence[Entry]], bytes]
 
 
 FIELDS = (

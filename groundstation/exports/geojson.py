@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from groundstation.exports.entry import Entry
+from groundstation.exports.entry import Entry, Format
 
 # Simplestyle, which geojson.io, CalTopo and GitHub draw.
 _STYLES = {
@@ -24,3 +24,6 @@ def _feature(entry: Entry) -> dict[str, object]:
         "geometry": {"type": "Point", "coordinates": [round(where.lon, 7), round(where.lat, 7)]} if where else None,
         "properties": {**entry.fields, "title": entry.name, **(_STYLES[where.kind] if where else {})},
     }
+
+
+FORMAT = Format("GeoJSON", "application/geo+json", write)

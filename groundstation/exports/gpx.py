@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
-from groundstation.exports.entry import Entry, add_element, xml_bytes
+from groundstation.exports.entry import Entry, Format, add_element, xml_bytes
 
 _SYMBOLS = {"located": "Flag, Red", "seen_from": "Airport"}  # Garmin's names
 
@@ -24,3 +24,6 @@ def write(entries: Sequence[Entry]) -> bytes:
             add_element(waypoint, "sym", _SYMBOLS[where.kind])
             add_element(waypoint, "type", where.kind)
     return xml_bytes(root)
+
+
+FORMAT = Format("GPX", "application/gpx+xml", write)

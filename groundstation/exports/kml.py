@@ -4,7 +4,7 @@ import html
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
-from groundstation.exports.entry import Entry, add_element, xml_bytes
+from groundstation.exports.entry import Entry, Format, add_element, xml_bytes
 
 # Each kind's folder, and its colour as KML writes it: alpha, blue, green, red.
 _KINDS = {
@@ -46,3 +46,6 @@ def _add_placemark(folder: Element, entry: Entry, kind: str) -> None:
     if entry.location:
         point = add_element(placemark, "Point")
         add_element(point, "coordinates", f"{entry.location.lon:.7f},{entry.location.lat:.7f}")
+
+
+FORMAT = Format("KML", "application/vnd.google-earth.kml+xml", write)

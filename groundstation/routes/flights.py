@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 from groundstation.records import LAST_TIME, position
 from groundstation.routes import Limit, TheStation, json, next_cursor
 from groundstation.store import flights
+from groundstation.store.overview import Overview
 from groundstation.store.tables import FLIGHTS
 
 router = APIRouter(prefix="/flights")
@@ -31,6 +32,12 @@ async def get_flight(station: TheStation, flight_id: str) -> Response:
     return json((await flights.with_totals(station.store, [flight]))[0])
 
 
+@router.delete("/{flight_id}", status_code=204)
+async def delete_flight(station: TheStation, flight_id: str, force: bool = False) -> Response:
+    await station.eraser.delete(flight_id, force)
+    return Response(status_code=204)
+
+
 @router.get("/{flight_id}/frames")
 async def list_frames(
     station: TheStation,
@@ -53,7 +60,7 @@ async def get_timeline(
     station: TheStation, flight_id: str, buckets: Most = 400, from_at: Time = None, to_at: Time = None
 ) -> Response:
     await station.store.require(FLIGHTS, flight_id, "flight")
-    spans = await flights.overview(station.store, flight_id, buckets, from_at, to_at)
+    spans = await Overview(station.store, flight_id, buckets, from_at, to_at).timeline()
     rows = [
         {
             "start_at": span.start_at,
@@ -73,11 +80,5 @@ async def get_map(
     station: TheStation, flight_id: str, points: Most = 2000, from_at: Time = None, to_at: Time = None
 ) -> Response:
     await station.store.require(FLIGHTS, flight_id, "flight")
-    every = await flights.overview(station.store, flight_id, points, from_at, to_at)
-    positive = await flights.overview(station.store, flight_id, points, from_at, to_at, positives=True)
-    return json(
-        {
-            "track": [span.placed for span in every if span.placed],
-            "positives": [span.best for span in positive if span.best.lat is not None],
-        }
-    )
+    track, positives = await Overview(station.store, flight_id, points, from_at, to_at).map()
+    return json({"track": track, "positives": positives})

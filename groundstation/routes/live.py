@@ -7,7 +7,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from clickbait.errors import ClickbaitError
 from clickbait.protocol import LINK_PATH
-from groundstation import limits, sockets
+from groundstation import sockets
 from groundstation.hub import Browser
 from groundstation.link import Link
 from groundstation.routes import TheStation
@@ -75,8 +75,6 @@ async def _tell(socket: WebSocket, browser: Browser, station: Station) -> None:
 
 
 def _decode(data: bytes | str) -> Watch | Ack | Ping:
-    if len(data) > limits.BODY_BYTES:
-        raise ClickbaitError(f"oversized message: the limit is {limits.BODY_BYTES // 2**10} KiB")
     try:
         return _from_page.decode(data)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

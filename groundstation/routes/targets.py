@@ -1,11 +1,7 @@
 """The library of saved targets."""
 
-import time
-import uuid
-
 from fastapi import APIRouter, Request, Response
 
-from groundstation.records import SavedTarget
 from groundstation.routes import FILE_BODY, Body, TheStation, download, json
 from groundstation.routes.orders import Name
 
@@ -23,10 +19,7 @@ async def list_targets(station: TheStation) -> Response:
 
 @router.post("", status_code=201, openapi_extra=FILE_BODY)
 async def upload_target(station: TheStation, request: Request, name: str) -> Response:
-    data = await request.body()
-    saved = SavedTarget(uuid.uuid4().hex, name, time.time(), len(data))
-    await station.library.add(saved, data)
-    return json(saved, 201)
+    return json(await station.library.upload(name, await request.body()), 201)
 
 
 @router.get("/{saved_id}/file")

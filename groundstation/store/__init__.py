@@ -45,6 +45,10 @@ class Store:
         with self._watched():
             return await self.database.count(table, where, most)
 
+    async def shrink(self) -> None:
+        with self._watched():
+            await self.database.shrink()
+
     def free_bytes(self) -> int | None:
         with self._watched():
             return self.database.free_bytes()

@@ -6,6 +6,7 @@ All that is particular to the station is written once, above this, so SQLite and
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from clickbait.errors import ClickbaitError
@@ -26,7 +27,7 @@ class Table(Generic[Record]):
     binary: bool = False  # its records hold bytes
     disposable: bool = False  # large and never acknowledged, so best kept out of the others' way
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys([self.key, *(column for index in self.indexes for column in index)]))
 
@@ -89,6 +90,9 @@ class Database(ABC):
 
     @abstractmethod
     async def close(self) -> None: ...
+
+    async def shrink(self) -> None:  # noqa: B027
+        """Give the room of what was deleted back to the disk, where the database does not see to that itself."""
 
     def free_bytes(self) -> int | None:
         """Room on the disk, where that is known."""

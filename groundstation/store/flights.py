@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
 
 from msgspec.structs import replace
 
 from groundstation.records import Flight, Frame, Images, Order
 from groundstation.store import Store
 from groundstation.store.database import Between, Delete, Put
-from groundstation.store.spans import LENGTHS_S, Span, merged, spans_of
+from groundstation.store.spans import LENGTHS_S, merged, spans_of
 from groundstation.store.tables import FRAMES, KEPT_FRAMES, KEPT_IMAGES, ORDERS, PREVIEWS, SPANS
 
 
@@ -62,28 +61,6 @@ async def frames_page(
         )
     )
     return sorted(_joined(recorded, kept), key=lambda frame: frame.position, reverse=reverse)[:limit]
-
-
-async def overview(
-    store: Store,
-    flight_id: str,
-    most: int,
-    from_at: float | None = None,
-    to_at: float | None = None,
-    positives: bool = False,
-) -> list[Span]:
-    """The finest spans of which there are no more than `most`.
-
-    Going by their number, not by the flight's length, keeps the detail when the aircraft's clock has jumped.
-    """
-    for length_s in LENGTHS_S:
-        within = Between(None if from_at is None else from_at - length_s, None if to_at is None else int(to_at) + 1)
-        where: dict[str, Any] = {"flight_id": flight_id, "length_s": length_s, "start_at": within}
-        if positives:
-            where["present"] = True
-        if await store.count(SPANS, most + 1, **where) <= most:
-            break
-    return await store.find(SPANS, "start_at", limit=most, **where)
 
 
 async def with_totals(store: Store, flights: Sequence[Flight]) -> list[Flight]:

@@ -1,9 +1,9 @@
 """Running totals of a flight over 1 s, 4 s, 16 s and so on, so that an overview never reads the frames."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from clickbait.records import Location
 from groundstation.records import Frame
@@ -11,7 +11,7 @@ from groundstation.records import Frame
 LENGTHS_S = [4**power for power in range(10)]  # up to three days
 
 
-class Mark(Struct, frozen=True):
+class Mark(Struct, frozen=True, gc=False):
     """One frame, as a point on the map."""
 
     frame_id: str
@@ -23,7 +23,7 @@ class Mark(Struct, frozen=True):
     location: Location | None
 
 
-class Span(Struct, frozen=True):
+class Span(Struct, frozen=True, gc=False):
     flight_id: str
     length_s: int
     start_at: int
@@ -48,19 +48,18 @@ def spans_of(frames: Iterable[Frame]) -> list[Span]:
     spans = []
     finer = [_alone(frame) for frame in frames]
     for length_s in LENGTHS_S:
-        finer = merged(
-            replace(span, length_s=length_s, start_at=span.start_at // length_s * length_s) for span in finer
-        )
+        finer = merged(finer, length_s)
         spans += finer
     return spans
 
 
-def merged(spans: Iterable[Span]) -> list[Span]:
-    by_key: dict[str, Span] = {}
+def merged(spans: Iterable[Span], length_s: int | None = None) -> list[Span]:
+    """The sums of the spans that share a place: their own, or the one of this greater length that they lie in."""
+    places = defaultdict(list)
     for span in spans:
-        key = span.key
-        by_key[key] = _sum(by_key[key], span) if key in by_key else span
-    return list(by_key.values())
+        length = length_s or span.length_s
+        places[span.flight_id, length, span.start_at // length * length].append(span)
+    return [_sum(*place, parts) for place, parts in places.items()]
 
 
 def _alone(frame: Frame) -> Span:
@@ -73,14 +72,16 @@ def _alone(frame: Frame) -> Span:
     return Span(frame.flight_id, 1, int(at), at, at, 1, int(frame.present), mark, None if lat is None else mark)
 
 
-def _sum(a: Span, b: Span) -> Span:
-    return replace(
-        a,
-        first_at=min(a.first_at, b.first_at),
-        last_at=max(a.last_at, b.last_at),
-        frames=a.frames + b.frames,
-        positives=a.positives + b.positives,
+def _sum(flight_id: str, length_s: int, start_at: int, parts: list[Span]) -> Span:
+    return Span(
+        flight_id,
+        length_s,
+        start_at,
+        first_at=min([part.first_at for part in parts]),
+        last_at=max([part.last_at for part in parts]),
+        frames=sum([part.frames for part in parts]),
+        positives=sum([part.positives for part in parts]),
         # A positive that can be put on the map is worth more than a better one that cannot.
-        best=max(a.best, b.best, key=lambda mark: (mark.present, mark.lat is not None, mark.score)),
-        placed=max(filter(None, (a.placed, b.placed)), key=lambda mark: mark.captured_at, default=None),
+        best=max([part.best for part in parts], key=lambda mark: (mark.present, mark.lat is not None, mark.score)),
+        placed=max([part.placed for part in parts if part.placed], key=lambda mark: mark.captured_at, default=None),
     )

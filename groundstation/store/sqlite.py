@@ -9,6 +9,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,7 +22,7 @@ from groundstation.store.database import (
     Between,
     Change,
     Database,
-    Put,
+    Delete,
     Query,
     Record,
     Table,
@@ -31,6 +32,9 @@ from groundstation.store.database import (
 
 _READERS = 3
 _WAL_LIMIT_BYTES = 32 * 2**20
+_RECORDS_PAGE_BYTES = 4 * 2**10
+_PREVIEWS_PAGE_BYTES = 16 * 2**10  # each page costs four system calls on its way to the file
+_SHRINK_STEP_PAGES = 500  # a tag's commit waits behind one step at most
 
 T = TypeVar("T")
 
@@ -41,8 +45,8 @@ class SqliteDatabase(Database):
     def __init__(self, folder: Path, read_only: bool) -> None:
         self._folder = folder
         self._read_only = read_only
-        self._records = _File(folder / "station.sqlite", read_only)
-        self._previews = _File(folder / "previews.sqlite", read_only)
+        self._records = _File(folder / "station.sqlite", read_only, _RECORDS_PAGE_BYTES)
+        self._previews = _File(folder / "previews.sqlite", read_only, _PREVIEWS_PAGE_BYTES)
 
     async def open(self, tables: Sequence[Table[Any]]) -> None:
         if self._read_only and not self._records.path.exists():
@@ -61,6 +65,10 @@ class SqliteDatabase(Database):
     async def count(self, table: Table[Any], where: Where, most: int) -> int:
         return await self._file(table).count(table, where, most)
 
+    async def shrink(self) -> None:
+        for file in (self._previews, self._records):
+            await file.shrink()
+
     async def close(self) -> None:
         for file in (self._records, self._previews):
             await asyncio.to_thread(file.close)
@@ -78,8 +86,9 @@ class SqliteDatabase(Database):
 class _File:
     """One writing thread and a few reading ones, each with its own connection."""
 
-    def __init__(self, path: Path, read_only: bool) -> None:
+    def __init__(self, path: Path, read_only: bool, page_bytes: int) -> None:
         self.path = path
+        self._page_bytes = page_bytes
         self._read_only = read_only
         self._absent = False
         self._writer = ThreadPoolExecutor(1, f"{path.stem}-writer")
@@ -92,6 +101,8 @@ class _File:
             if version or self._read_only:
                 check_version(version, self.path)
                 return
+            connection.execute(f"PRAGMA page_size = {self._page_bytes}")
+            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
             connection.execute("PRAGMA journal_mode = WAL")
             with connection:
                 connection.execute("BEGIN IMMEDIATE")
@@ -110,11 +121,12 @@ class _File:
 
     async def write(self, changes: Sequence[Change], durable: bool) -> None:
         def commit(connection: sqlite3.Connection) -> None:
+            statements = [_statement(change) for change in changes]
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             with connection:
                 connection.execute("BEGIN IMMEDIATE")
-                for change in changes:
-                    connection.execute(*_statement(change))
+                for text, alike in groupby(statements, key=lambda statement: statement[0]):
+                    connection.executemany(text, [values for _, values in alike])
 
         await self._run(self._writer, commit)
 
@@ -133,6 +145,15 @@ class _File:
         condition, values = _condition(where)
         text = f"SELECT count(*) FROM (SELECT 1 FROM {table.name} WHERE {condition} LIMIT {most:d})"
         return await self._run(self._readers, lambda connection: connection.execute(text, values).fetchall()[0][0])
+
+    async def shrink(self) -> None:
+        def step(connection: sqlite3.Connection) -> bool:
+            before = connection.execute("PRAGMA page_count").fetchall()
+            connection.executescript(f"PRAGMA incremental_vacuum({_SHRINK_STEP_PAGES}); PRAGMA wal_checkpoint")
+            return connection.execute("PRAGMA page_count").fetchall() != before
+
+        while await self._run(self._writer, step):
+            pass
 
     def close(self) -> None:
         self._writer.shutdown()
@@ -162,13 +183,13 @@ class _File:
 
 def _statement(change: Change) -> tuple[str, list[Any]]:
     table = change.table
-    if isinstance(change, Put):
-        record = msgspec.msgpack.encode(change.record) if table.binary else msgspec.json.encode(change.record).decode()
-        values = [*(getattr(change.record, column) for column in table.columns), record]
-        on_conflict = "REPLACE" if change.replace else "IGNORE"
-        return f"INSERT OR {on_conflict} INTO {table.name} VALUES ({_marks(values)})", values
-    condition, values = _condition(change.where)
-    return f"DELETE FROM {table.name} WHERE {condition}", values
+    if isinstance(change, Delete):
+        condition, values = _condition(change.where)
+        return f"DELETE FROM {table.name} WHERE {condition}", values
+    record = msgspec.msgpack.encode(change.record) if table.binary else msgspec.json.encode(change.record).decode()
+    values = [*[getattr(change.record, column) for column in table.columns], record]
+    on_conflict = "REPLACE" if change.replace else "IGNORE"
+    return f"INSERT OR {on_conflict} INTO {table.name} VALUES ({_marks(values)})", values
 
 
 def _condition(where: Where) -> tuple[str, list[Any]]:

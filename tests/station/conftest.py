@@ -16,6 +16,7 @@ def store_url(request):
 def start(tmp_path, monkeypatch, caplog):
     """Starts stations on the test's data folder. None of them may log an error."""
     monkeypatch.delenv("CLICKBAIT_TOKEN", raising=False)
+    monkeypatch.setattr("groundstation.recorder._BATCH_EVERY_S", 0.05)
     started = []
 
     def start_station(store_url=None, **settings):

@@ -4,20 +4,23 @@ import asyncio
 import io
 import itertools
 import json
+import os
 import re
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
 import uuid
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import httpx
+import numpy as np
 from PIL import Image
 from websockets.sync.client import connect
 
-from clickbait import protocol
+from clickbait import protocol, targetfile
 from clickbait.records import Box, Contact, Detection, Location, Point, Pose, Result, TargetStatus
 from clickbait.settings.station import StationSettings
 from groundstation.server import serving
@@ -49,6 +52,21 @@ def decoded(data):
 PREVIEW_JPEG = encoded(Image.new("RGB", (320, 180), "green"))
 FULL_JPEG = encoded(Image.new("RGB", (1280, 720), "green"))
 HEAT_PNG = encoded(Image.new("L", (16, 9), 128), "PNG")
+
+
+def target_file(size_bytes=100):
+    arrays = {"examples": np.random.default_rng(0).integers(256, size=size_bytes, dtype=np.uint8)}
+    target = targetfile.StoredTarget("t1", "dog", {"a-tag": "target"}, 1, arrays)
+    return targetfile.encode(targetfile.TargetFile("instant", "tiny", [target]))
+
+
+def write_mbtiles(path, tiles, **metadata):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("CREATE TABLE metadata (name, value)")
+        connection.execute("CREATE TABLE tiles (zoom_level, tile_column, tile_row, tile_data)")
+        connection.executemany("INSERT INTO metadata VALUES (?, ?)", metadata.items())
+        connection.executemany("INSERT INTO tiles VALUES (?, ?, ?, ?)", tiles)
+    return str(path)
 
 
 def contact(frame_id="f", id="c1", revision=1, location=FOUND, box=None, target="hiker", seen_at=START_AT):
@@ -133,7 +151,7 @@ class RunningStation(Clients):
 
 
 class StationProcess(Clients):
-    """The real command, with its own token."""
+    """The real command."""
 
     def __init__(self, folder, *words):
         command = [sys.executable, "-m", "clickbait", "station", "--port", "0", "--data", folder, *words]
@@ -143,8 +161,8 @@ class StationProcess(Clients):
             line = self.process.stdout.readline()
             assert line, self.banner
             self.banner += line
-        port, token = re.search(r":(\d+)/#token=(\w+)", self.banner).groups()
-        super().__init__(int(port), token)
+        port, token = re.search(r":(\d+)(?:/#token=(\w+))?\n", self.banner).groups()
+        super().__init__(int(port), token or os.environ["CLICKBAIT_TOKEN"])
 
     def close(self):
         super().close()

@@ -15,8 +15,9 @@ from websockets.sync.client import connect
 from clickbait import protocol
 from clickbait.errors import ClickbaitError
 from clickbait.settings.station import StationSettings
-from groundstation.credentials import load_certificate
-from groundstation.server import needs_tls, reachable_at
+from groundstation.address import reachable_at
+from groundstation.certificate import load_certificate
+from groundstation.server import needs_tls
 from tests.station.harness import DEADLINE_S, Aircraft, RunningStation
 
 

@@ -55,7 +55,7 @@ def test_a_malformed_message_gets_one_line_and_loses_nothing(station, caplog, da
 
 
 def test_an_oversized_message_gets_one_line(start, monkeypatch, caplog):
-    monkeypatch.setattr("groundstation.server.MAX_MESSAGE_BYTES", 10_000)
+    monkeypatch.setattr("groundstation.listener.MAX_MESSAGE_BYTES", 10_000)
     aircraft = start().aircraft()
     with pytest.raises(ConnectionClosed):
         aircraft.preview(jpeg=bytes(10_001))

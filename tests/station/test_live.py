@@ -7,7 +7,7 @@ from websockets.exceptions import ConnectionClosed
 
 from clickbait import protocol
 from groundstation import hub, limits
-from tests.station.harness import until
+from tests.station.harness import target_file, until
 
 
 def test_a_new_browser_is_told_everything(any_station):
@@ -16,7 +16,7 @@ def test_a_new_browser_is_told_everything(any_station):
     info = aircraft.preview()
     aircraft.see(info)
     any_station.tag(info.frame_id)
-    any_station.http.post("/api/targets?name=dog", content=b"file")
+    any_station.http.post("/api/targets?name=dog", content=target_file()).raise_for_status()
     browser = any_station.browser()
     assert browser.snapshot == {
         "type": "snapshot",
@@ -101,7 +101,9 @@ def test_eight_aircraft_and_eight_browsers_lose_no_tag(any_station):
         any_station.recorded(aircraft)
 
 
-@pytest.mark.parametrize(("text", "cause"), [("{", "malformed"), ("x" * 70_000, "oversized")], ids=["bad", "large"])
+@pytest.mark.parametrize(
+    ("text", "cause"), [("{", "malformed"), ("x" * 70_000, "limit of 65536 bytes")], ids=["bad", "large"]
+)
 def test_a_bad_message_closes_that_socket_alone(station, text, cause):
     bad, good = station.browser(), station.browser()
     bad.socket.send(text)

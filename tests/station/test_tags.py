@@ -7,6 +7,9 @@ import pytest
 from clickbait import protocol
 from clickbait.records import Tag
 from groundstation import limits
+from groundstation.errors import StoreError
+from groundstation.store import Store
+from groundstation.store.tables import ORDERS
 from tests.station.harness import FULL_JPEG, HEAT_PNG, PREVIEW_JPEG, until
 
 
@@ -171,3 +174,37 @@ def test_too_many_orders_are_refused(start, monkeypatch, limit, cause):
     answers = [station.tag(frame_id) for _ in range(4)]
     assert [answer.status_code for answer in answers] == [201, 201, 201, 429]
     assert cause in answers[-1].json()["detail"]
+
+
+def test_a_restore_marks_the_tags_that_it_takes_out_and_brings_back(station):
+    aircraft = station.aircraft()
+    aircraft.status()
+    aircraft.see(info := aircraft.preview())
+    station.tag(info.frame_id)
+    station.http.patch("/api/contacts/c1", json={"verdict": "confirmed"})
+    click, verdict = (aircraft.handle(protocol.Teach).id for _ in range(2))
+    for answer, undone in [
+        ({"withdrawn_tag_ids": [click, verdict, "unknown"]}, [True, True]),
+        ({"reinstated_tag_ids": [click]}, [False, True]),
+    ]:
+        station.order("restore", target_id="t1", change=1)
+        aircraft.handle(protocol.Restore, **answer)
+        assert [tag["undone"] for tag in station.get("/vehicles/v1/tags")] == undone
+    assert station.get("/contacts/c1")["verdict"] == "confirmed"  # a find is a find, whatever the model knows
+
+
+def test_a_tag_whose_failed_write_landed_keeps_its_number_and_is_sent(station, monkeypatch):
+    write = Store.write
+
+    async def land_and_fail(store, changes, durable=True):
+        await write(store, changes, durable)
+        if any(change.table is ORDERS for change in changes):
+            raise StoreError("the answer was lost")
+
+    aircraft = station.aircraft()
+    frame_id = aircraft.preview().frame_id
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "write", land_and_fail)
+        assert station.tag(frame_id, id="in doubt").status_code == 503
+    assert station.tag(frame_id, id="next").json()["number"] == 2
+    assert [aircraft.expect(protocol.Teach).id for _ in range(2)] == ["in doubt", "next"]

@@ -1,23 +1,12 @@
 """The map's background."""
 
 import gzip
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from clickbait.errors import ClickbaitError
 from groundstation.tiles import Tiles
-from tests.station.harness import HEAT_PNG, PREVIEW_JPEG
-
-
-def write_mbtiles(path, tiles, **metadata):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        connection.execute("CREATE TABLE metadata (name, value)")
-        connection.execute("CREATE TABLE tiles (zoom_level, tile_column, tile_row, tile_data)")
-        connection.executemany("INSERT INTO metadata VALUES (?, ?)", metadata.items())
-        connection.executemany("INSERT INTO tiles VALUES (?, ?, ?, ?)", tiles)
-    return str(path)
+from tests.station.harness import HEAT_PNG, PREVIEW_JPEG, write_mbtiles
 
 
 def test_mbtiles_are_served_with_rows_from_the_north(start, tmp_path):

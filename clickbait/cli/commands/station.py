@@ -22,12 +22,15 @@ def command(
     host: str, port: int, data: Optional[Path], store: Optional[str], config: Optional[str], **overrides: Any
 ) -> None:
     """Run the ground station: the operator's page, the aircraft's link and the store."""
+    import gc
     import sys
 
     from clickbait.errors import ClickbaitError
 
     if sys.version_info < (3, 11):
         raise ClickbaitError("the station needs Python 3.11 or later")
+
+    gc.disable()  # until the station listens: importing makes many objects and no garbage
 
     import msgspec
 

@@ -1,9 +1,7 @@
-"""The station's token and TLS certificate: the user's own, or made once and kept in the data folder."""
+"""The station's TLS certificate: the user's own, or made once and kept in the data folder."""
 
 import datetime
 import ipaddress
-import os
-import secrets
 import ssl
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +12,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from clickbait.errors import ClickbaitError
 from clickbait.files import write_atomically
+from groundstation.folder import PRIVATE
 
-TOKEN_VARIABLE = "CLICKBAIT_TOKEN"
-_PRIVATE = 0o600
 # Aircraft pin the certificate, so renewing it would unpair them all.
 _VALID_FOR = datetime.timedelta(days=20 * 365)
 
@@ -28,23 +25,11 @@ class Certificate:
     sha256: str  # of its DER form
 
 
-def load_token(folder: Path) -> tuple[str, bool]:
-    """The token, and whether it is the station's own rather than the environment's."""
-    path = folder / "token"
-    given = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if not given and not path.exists():
-        write_atomically(path, f"{secrets.token_hex(24)}\n".encode(), _PRIVATE)
-    token = given or path.read_text(encoding="utf-8-sig", errors="replace").strip()
-    if not (token and token.isascii() and token.isprintable()):
-        raise ClickbaitError(f"{TOKEN_VARIABLE if given else path} must hold one line of plain ASCII characters")
-    return token, not given
-
-
 def load_certificate(folder: Path, hosts: list[str], own: str | None, own_key: str | None) -> Certificate:
     path = Path(own).expanduser() if own else folder / "certificate.pem"
     key_path = Path(own_key).expanduser() if own_key else None
     if not own and not path.exists():
-        write_atomically(path, _generate(hosts), _PRIVATE)
+        write_atomically(path, _generate(hosts), PRIVATE)
 
     def refuse_password() -> str:
         raise ClickbaitError(f"{key_path or path} is encrypted; the station needs a key without a password")
