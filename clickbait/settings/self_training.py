@@ -22,7 +22,7 @@ class SelfTrainingSettings(Section, frozen=True):
     frames_per_step: int = 12
     questions: int = 3  # the most that wait at once
     frames_per_question: int = 300
-    doubt: float = 0.35  # how far from 0.5 a score may be for "ask" to ask about it
+    doubt: float = 0.35  # a batch gets a question only if one of its scores is this near 0.5
     states: Optional[int] = None  # earlier models kept for each target; None is the learner's own choice
 
     def __post_init__(self) -> None:

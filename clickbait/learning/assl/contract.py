@@ -15,6 +15,15 @@ T = TypeVar("T")
 Steps = Generator[None, None, T]
 
 
+def finish(steps: Steps[T]) -> T:
+    """Do all of it now."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value
+
+
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """One thing seen in the stream, which may or may not be the target."""
@@ -24,6 +33,7 @@ class Candidate:
     vector: np.ndarray  # of unit length, in the detector's feature space
     payload: Any  # whatever else its learner needs to train on it
     hint: Optional[bool] = None  # the tracker's word, while the target's place is known
+    frame: int = 0  # the same for those of one frame
     cache: Dict[Any, Any] = field(default_factory=dict)
 
 
@@ -32,6 +42,8 @@ Labelled = Sequence[Tuple[Candidate, bool]]
 
 class Detector(ABC):
     """The paper's f for one target. Training gives a new one, so a rejected bin leaves no trace."""
+
+    question_trials = 0  # how many questions it is cheap to try out before one is asked
 
     @abstractmethod
     def beliefs(self, candidates: Sequence[Candidate]) -> Steps[np.ndarray]:
@@ -44,6 +56,10 @@ class Detector(ABC):
     @abstractmethod
     def trained(self, labelled: Labelled) -> Steps["Detector"]:
         """This detector, after one more bin."""
+
+    def told(self, candidate: Candidate, is_target: bool) -> Steps["Detector"]:
+        """This detector, if the operator gave this answer."""
+        return self.trained([(candidate, is_target)])
 
     @abstractmethod
     def accuracy(self) -> Steps[float]:

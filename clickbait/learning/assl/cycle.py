@@ -12,6 +12,7 @@ from clickbait.settings.self_training import SelfTrainingSettings
 
 _ROLLED_BACK_SHARE = 0.25  # of a bin, by removal and again by relabelling, in each round
 _EER_VOTES = 2  # so that it can outvote the detector or the tracker, but not both
+_REMOVALS_PER_STEP = 8
 _ACCURACY_DIGITS = 2  # a few labelled frames cannot tell finer differences
 
 
@@ -37,22 +38,20 @@ class Cycle:
         self._detector, self._batch, self._settings = detector, batch, settings
         self._vectors = np.stack([each.vector for each in batch])
         self._eer: Optional[EerModel] = None
-
-    def most_telling(self) -> Steps[List[Candidate]]:
-        """Equation 3 over the whole batch: the sample most worth asking about, if any is in doubt."""
-        beliefs = yield from self._detector.beliefs(self._batch)
-        eer = EerModel(*(yield from self._detector.labelled()), self._vectors)
-        in_doubt = np.flatnonzero(np.abs(beliefs - 0.5) <= self._settings.doubt).tolist()
-        return [self._batch[row] for row in eer.forward({}, in_doubt, 1)]
+        self._hearsay: Labels = {row: each.hint for row, each in enumerate(batch) if each.hint is not None}
+        self._discredited: List[int] = []
 
     def run(self) -> Generator[Optional[Verdict], None, None]:
         """Yields None after each step of work, and a verdict after each bin."""
         settings = self._settings
         selective = settings.method != "ssl"
-        beliefs, votes = yield from self._vote()
-        rows = sample(self._vectors, beliefs, votes, settings) if selective else np.arange(len(self._batch))
+        beliefs, votes = yield from self._vote(vetting=True)
+        sound = np.setdiff1d(np.arange(len(self._batch)), self._discredited)
+        if not len(sound):
+            return
+        rows = sound[sample(self._vectors[sound], beliefs[sound], votes[sound], settings)] if selective else sound
         bins = [each.tolist() for each in into_bins(rows, settings.bin_size)]
-        spare = sorted(set(range(len(self._batch))) - set(rows.tolist()))
+        spare = np.setdiff1d(sound, rows).tolist()
         accuracy = round((yield from self._detector.accuracy()), _ACCURACY_DIGITS)
         while bins:
             trials = []
@@ -74,16 +73,26 @@ class Cycle:
             if bins:
                 beliefs, votes = yield from self._vote()
 
-    def _vote(self) -> Steps[Tuple[np.ndarray, np.ndarray]]:
+    def _vote(self, vetting: bool = False) -> Steps[Tuple[np.ndarray, np.ndarray]]:
         """The detector's beliefs, and the ensemble's: their mean with the EER model's and any word of the tracker's."""
         beliefs = yield from self._detector.beliefs(self._batch)
         voters = [beliefs, np.array([np.nan if each.hint is None else each.hint for each in self._batch], float)]
         if self._settings.method == "eer-assl":
             self._eer = EerModel(*(yield from self._detector.labelled()), self._vectors)
-            hints = {row: each.hint for row, each in enumerate(self._batch) if each.hint is not None}
-            voters += [self._eer.second_opinions(hints)] * _EER_VOTES
+            if vetting:
+                yield from self._vet(self._eer)
+            voters += [self._eer.second_opinions(self._hearsay)] * _EER_VOTES
         yield
         return beliefs, np.nanmean(voters, axis=0)
+
+    def _vet(self, eer: EerModel) -> Steps[None]:
+        """Rollback by removal, ahead of sampling, which seeks outliers and would otherwise fill the bins with noise."""
+        frames = [each.frame for each in self._batch]
+        for removals, rows in enumerate(iter(lambda: eer.discredited(self._hearsay, frames), []), 1):
+            self._discredited += rows
+            self._hearsay = {row: hint for row, hint in self._hearsay.items() if row not in rows}
+            if removals % _REMOVALS_PER_STEP == 0:
+                yield
 
     def _try(self, labels: Labels) -> Steps[_Trial]:
         detector = yield from self._detector.trained(self._labelled(labels))

@@ -11,7 +11,8 @@ import numpy as np
 Labels = Dict[int, bool]
 
 _SHARPNESS, _NOISE = 2.0, 0.06
-_HEARSAY_NOISE = 0.3
+_HEARSAY_NOISE = 1.0
+_LEAST_CREDENCE = 0.8
 _EVEN_ODDS, _SOFTNESS = 0.4, 0.1  # regression answers: the one that means 50%, and one unit of log-odds
 
 
@@ -25,7 +26,7 @@ class EerModel:
 
     def beliefs(self, added: Labels) -> np.ndarray:
         """P(target | x) over the pool, once these pseudo labels have joined LD."""
-        return _probability(self._given(added)[0])
+        return _probability(self._answers(added))
 
     def second_opinions(self, hearsay: Labels) -> np.ndarray:
         """P(target | x) over the pool, given labels that may be wrong. A sample's own has no say in its answer."""
@@ -38,13 +39,35 @@ class EerModel:
         answers[rows] = labels - weights / np.diag(inverse)
         return _probability(answers)
 
+    def discredited(self, hearsay: Labels, frames: Sequence[int]) -> List[int]:
+        """Equation 6 on labels not yet learned: the one that the rest believe least, if they doubt it.
+
+        A tracker that is wrong about one place is wrong about its frame, so the frame's other labels go with it.
+        """
+        opinions = self.second_opinions(hearsay)
+        credence = {row: opinions[row] if label else 1 - opinions[row] for row, label in hearsay.items()}
+        worst = min(credence, key=credence.__getitem__, default=None)
+        if worst is None or credence[worst] >= _LEAST_CREDENCE:
+            return []
+        return [row for row in hearsay if frames[row] == frames[worst]]
+
+    def errors_after_answers(self, chances: np.ndarray, frames: Sequence[int]) -> np.ndarray:
+        """Equation 3 for each sample, in errors expected in the pool. A yes is also a no for the rest of its frame."""
+        errors = []
+        for row, chance in enumerate(chances):
+            yes = {other: other == row for other, frame in enumerate(frames) if frame == frames[row]}
+            if_yes, if_no = (expected_errors(self.beliefs(answer), chances) for answer in (yes, {row: False}))
+            errors.append(chance * if_yes + (1 - chance) * if_no)
+        return np.array(errors)
+
     def forward(self, added: Labels, choices: Sequence[int], count: int) -> List[int]:
         """Equation 3: the samples whose labels, whichever they are, should leave the least entropy in the pool."""
         added, left = dict(added), list(choices)
         chosen: List[int] = []
         while left and len(chosen) < count:
-            mean, covariance = self._given(added)
-            gains = covariance[left] / (covariance[left, left] + _NOISE)[:, None]
+            mean = self._answers(added)
+            covariance = self._covariance[left] - self._gains(added)[:, left].T @ self._covariance[list(added)]
+            gains = covariance / (np.diag(covariance[:, left]) + _NOISE)[:, None]
             if_target, if_not = (_entropy(mean + gains * (label - mean[left])[:, None]) for label in (1, 0))
             belief = _probability(mean[left])
             chosen.append(left.pop(int((belief * if_target + (1 - belief) * if_not).argmin())))
@@ -75,24 +98,28 @@ class EerModel:
             doubted = [row for row in added if row not in flipped and self._without(added, row)[1] < 0.5]
             if not doubted:
                 break
-            flipped.append(min(doubted, key=lambda row: _entropy(self._given({**added, row: not added[row]})[0])))
+            flipped.append(min(doubted, key=lambda row: _entropy(self._answers({**added, row: not added[row]}))))
             added[flipped[-1]] = not added[flipped[-1]]
         return flipped
 
     def _without(self, added: Labels, row: int) -> Tuple[np.ndarray, float]:
         """The answers without this sample, and the probability that they give to its label."""
-        mean = self._given({other: label for other, label in added.items() if other != row})[0]
+        mean = self._answers({other: label for other, label in added.items() if other != row})
         belief = float(_probability(mean[row]))
         return mean, belief if added[row] else 1 - belief
 
-    def _given(self, added: Labels) -> Tuple[np.ndarray, np.ndarray]:
-        rows = list(added)
-        if not rows:
-            return self._mean, self._covariance
-        across = self._covariance[rows]
-        gains = np.linalg.solve(across[:, rows] + _NOISE * np.eye(len(rows)), across)
-        surprise = np.array(list(added.values())) - self._mean[rows]
-        return self._mean + surprise @ gains, self._covariance - across.T @ gains
+    def _answers(self, added: Labels) -> np.ndarray:
+        return self._mean + (np.array(list(added.values())) - self._mean[list(added)]) @ self._gains(added)
+
+    def _gains(self, added: Labels) -> np.ndarray:
+        """(added, pool): how far a surprise in each added label moves each answer."""
+        across = self._covariance[list(added)]
+        return np.linalg.solve(across[:, list(added)] + _NOISE * np.eye(len(added)), across)
+
+
+def expected_errors(beliefs: np.ndarray, chances: np.ndarray) -> float:
+    """The misses and false detections of a model with these beliefs, if each sample is the target with its chance."""
+    return float(chances @ (1 - beliefs) + (1 - chances) @ beliefs)
 
 
 def _kernel(some: np.ndarray, others: np.ndarray) -> np.ndarray:

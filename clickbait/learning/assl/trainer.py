@@ -8,6 +8,7 @@ from typing import Any, Callable, Deque, Dict, Iterable, Iterator, List, Optiona
 from clickbait.errors import ClickbaitError
 from clickbait.learning.assl.contract import Candidate, Pupil
 from clickbait.learning.assl.cycle import Cycle, Verdict
+from clickbait.learning.assl.questions import most_telling
 from clickbait.learning.crops import to_jpeg
 from clickbait.records import Box, Question
 from clickbait.settings.self_training import SelfTrainingSettings
@@ -16,6 +17,12 @@ _LOOK_EVERY = 3  # frames
 _PLACES = 2  # from each frame that is looked at
 _ALIKE = 0.7  # two questions this alike have one answer
 _STALE_QUESTIONS = 20  # an ignored one gives way after the time of this many
+
+
+def candidates_in(view: Any, target_id: str, pupil: Pupil, tracked: Optional[Box] = None) -> List[Candidate]:
+    """What one frame adds to the stream."""
+    seen = (pupil.candidate(view, target_id, place) for place in pupil.places(view, target_id)[:_PLACES])
+    return [replace(each, hint=None if tracked is None else tracked.overlap(each.box) > 0) for each in seen]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,16 +56,15 @@ class SelfTrainer:
             return
         if self._frames % (_LOOK_EVERY * self._pupil.slowness) == 0:
             for target_id, box in tracked.items():
-                places = self._pupil.places(view, target_id)[:_PLACES]
-                hints = [None if box is None else box.overlap(place) > 0 for place in places]
-                seen = (self._pupil.candidate(view, target_id, place) for place in places)
-                self.offer(target_id, (replace(each, hint=hint) for each, hint in zip(seen, hints)))
+                self.offer(target_id, candidates_in(view, target_id, self._pupil, box))
         if self._frames % (self._settings.frames_per_step * self._pupil.slowness) == 0:
             self.work()
 
     def offer(self, target_id: str, candidates: Iterable[Candidate]) -> None:
-        """Add to the target's next batch. When the work falls behind, the oldest give way."""
-        self._batches.setdefault(target_id, deque(maxlen=self._settings.batch_size)).extend(candidates)
+        """Add one frame's to the target's next batch. When the work falls behind, the oldest give way."""
+        batch = self._batches.setdefault(target_id, deque(maxlen=self._settings.batch_size))
+        frame = batch[-1].frame + 1 if batch else 0
+        batch.extend(replace(each, frame=frame) for each in candidates)
 
     def work(self) -> bool:
         """One step. False if there was nothing to do."""
@@ -110,14 +116,14 @@ class SelfTrainer:
         detector = self._pupil.detector(target_id)
         if detector is None:
             return
-        cycle = Cycle(detector, batch, self._settings)
-        for verdict in cycle.run() if self._mode == "learn" else ():
+        for verdict in Cycle(detector, batch, self._settings).run() if self._mode == "learn" else ():
             if verdict is not None:
+                detector = verdict.detector or detector
                 self._decided(target_id, verdict)
                 self._ask(target_id, verdict.doubts)
             yield
         if self._may_ask and self._settings.method == "eer-assl":
-            self._ask(target_id, (yield from cycle.most_telling()))
+            self._ask(target_id, (yield from most_telling(detector, batch, self._settings.doubt)))
 
     def _ask(self, target_id: str, doubts: Sequence[Candidate]) -> None:
         for candidate in doubts:

@@ -98,6 +98,8 @@ class _Detector(Detector):
     vouched: Examples  # from the frames that the operator labelled
     vouched_vectors: np.ndarray
 
+    question_trials = 16
+
     def beliefs(self, candidates: Sequence[Candidate]) -> Steps[np.ndarray]:
         yield from ()
         return self._scores(self.model.judge(np.stack([each.vector for each in candidates])))
@@ -107,9 +109,10 @@ class _Detector(Detector):
         return self.model.labelled
 
     def trained(self, labelled: Labelled) -> Steps[Detector]:
-        more = self.pupil.examples(self.model, labelled)
-        yield
-        return replace(self, model=self.model.extended(more, self.pupil.capacity))
+        return self._extended(labelled, by_operator=False)
+
+    def told(self, candidate: Candidate, is_target: bool) -> Steps[Detector]:
+        return self._extended([(candidate, is_target)], by_operator=True)
 
     def accuracy(self) -> Steps[float]:
         """Each labelled frame is judged by the model without that frame."""
@@ -117,6 +120,11 @@ class _Detector(Detector):
         yield
         positive = self.vouched.positive
         return float(np.mean([each.mean() for each in (scores[positive], 1 - scores[~positive]) if len(each)]))
+
+    def _extended(self, labelled: Labelled, by_operator: bool) -> Steps[Detector]:
+        more = self.pupil.examples(self.model, labelled, by_operator)
+        yield
+        return replace(self, model=self.model.extended(more, self.pupil.capacity))
 
     def _scores(self, matches: np.ndarray) -> np.ndarray:
         return np.array([score_of(match, self.model) for match in matches.tolist()])
