@@ -1,4 +1,4 @@
-"""Training benefit: Equations 4 to 8 and 11 of the paper.
+"""Errors, accuracy and average precision, and training benefit: Equations 4 to 8 and 11 of the paper.
 
 Rounds count from 1, as there. `accuracy[i]` is A_i, so `accuracy[0]` is that of the untrained network, and
 `interactions[i - 1]` is u_i. It may exceed 1, because `offline` has every frame tagged before its first round.
@@ -9,6 +9,17 @@ from typing import Dict, List, Optional, Sequence, Tuple
 from clickbait.records import Box
 
 _ROUNDING = 1e-9
+SLACK_PX = 12  # a point this near a labelled box is on the target
+
+
+def is_on_target(box: Box, truth: Optional[Box]) -> bool:
+    return truth is not None and truth.contains(box.x, box.y, SLACK_PX)
+
+
+def count_errors(finds: Sequence[Box], truth: Optional[Box]) -> int:
+    """One frame's miss and false detections. A second box on the target is false."""
+    found = any(is_on_target(box, truth) for box in finds)
+    return len(finds) - found + (truth is not None and not found)
 
 
 def balanced_accuracy(said: Sequence[bool], truth: Sequence[bool]) -> float:

@@ -35,6 +35,10 @@ class Scenario:
     train: Footage
     test: Footage
 
+    @property
+    def fingerprint(self) -> str:
+        return self.train.fingerprint + self.test.fingerprint
+
 
 def load_footage(video: Path, box_file: Path) -> Footage:
     """Reads it all once, so that a fault shows before any training."""

@@ -5,15 +5,13 @@ from typing import List, Optional, Set
 import numpy as np
 from msgspec import Struct
 
-from clickbait.evaluation.metrics import balanced_accuracy
+from clickbait.evaluation.metrics import balanced_accuracy, is_on_target
 from clickbait.evaluation.scenario import Footage, Scenario
 from clickbait.evaluation.strategies import Strategy
 from clickbait.frames import Frame
 from clickbait.records import Box, Tag
 from clickbait.session import Session
 from clickbait.settings import Settings
-
-_SLACK_PX = 12  # a tracked box whose centre is this near the labelled one is on the target
 
 
 class Method(Struct, frozen=True):
@@ -73,6 +71,14 @@ def measure(session: Session, test: Footage, chosen: Set[int]) -> float:
     return balanced_accuracy(*zip(*answers))
 
 
+def click_on(frame: Frame, truth: Box, error: float, seed: int) -> Tag:
+    """Up to `error` of the box off its centre. Keyed by the frame, so that every strategy gets the same click on it."""
+    across, down = np.random.default_rng([seed, frame.index]).uniform(-1, 1, 2) * error
+    x = float(np.clip(truth.x + across * truth.w, 0, frame.width - 1))
+    y = float(np.clip(truth.y + down * truth.h, 0, frame.height - 1))
+    return Tag(f"tag-{frame.index}", str(frame.index), "target", x, y)
+
+
 class Operator:
     def __init__(self, session: Session, strategy: Strategy, click_error: float, seed: int) -> None:
         self.rehearsals = self.tracked = self.strays = 0
@@ -105,16 +111,12 @@ class Operator:
         box = self._session.targets()[0].box
         if box and self._session.training_events > before:
             self.tracked += 1
-            self.strays += not (truth and truth.contains(box.x, box.y, _SLACK_PX))
+            self.strays += not is_on_target(box, truth)
 
     def _tag(self, frame: Frame, truth: Optional[Box]) -> int:
         self._session.apply(Tag(f"tag-{frame.index}", str(frame.index), "present" if truth else "absent"), frame)
         return 1
 
     def _click(self, frame: Frame, truth: Box) -> int:
-        # Keyed by the frame, so that every strategy gets the same click on it.
-        across, down = np.random.default_rng([self._seed, frame.index]).uniform(-1, 1, 2) * self._click_error
-        x = float(np.clip(truth.x + across * truth.w, 0, frame.width - 1))
-        y = float(np.clip(truth.y + down * truth.h, 0, frame.height - 1))
-        self._session.apply(Tag(f"tag-{frame.index}", str(frame.index), "target", x, y), frame)
+        self._session.apply(click_on(frame, truth, self._click_error, self._seed), frame)
         return 1

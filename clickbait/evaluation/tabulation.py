@@ -1,6 +1,6 @@
 """A study's tables, for the terminal and the report alike."""
 
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Dict, List, Optional, Sequence
 
 from tabulate import tabulate
@@ -26,6 +26,10 @@ def grouped(results: Sequence[Figures], field: str) -> Dict[str, List[Figures]]:
     for each in results:
         groups.setdefault(getattr(each, field), []).append(each)
     return groups
+
+
+def mean_and_spread(by_seed: Sequence[float]) -> str:
+    return f"{fmean(by_seed):.3f}" + (f" ± {stdev(by_seed):.3f}" if len(by_seed) > 1 else "")
 
 
 def scenario_table(results: Sequence[Figures]) -> Table:

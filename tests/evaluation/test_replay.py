@@ -142,7 +142,7 @@ def test_a_stored_run_is_reused_only_for_the_same_question(scenario, tmp_path):
     assert file() == file(moved) == file(learner="gap")
     write_footage(moved / "train", VISIBLE[::-1])
     changed = [file(moved), file(every=2), file(seed=1), file(gap={"learning_rate": 1}), file(backbone="resnet18")]
-    assert len({file(), *changed, file(tracking={"start_box_px": 30})}) == 7
+    assert len({file(), *changed, file(tracking={"start_box_px": 30}), file(self_training={"mode": "learn"})}) == 8
 
 
 def test_one_learners_backbone_and_tracker_are_not_forced_on_the_other(scenario, tmp_path):

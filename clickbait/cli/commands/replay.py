@@ -54,8 +54,12 @@ def command(
     from clickbait.evaluation import require_ground_python
 
     require_ground_python()
+    from msgspec.structs import replace
+
     from clickbait.errors import ClickbaitError
     from clickbait.evaluation import study
+    from clickbait.evaluation.jobs import complete
+    from clickbait.evaluation.noisy import report as noisy_report
     from clickbait.evaluation.noisy import study as noisy_study
     from clickbait.evaluation.report import write_report
     from clickbait.evaluation.results import summarise, write_results
@@ -65,28 +69,29 @@ def command(
     from clickbait.evaluation.tabulation import as_text
     from clickbait.settings import Settings
 
+    method = Method(every, test_frames, click_error)
     if noises or set(names) & set(noisy_study.STRATEGIES):
-        if not set(names) <= set(noisy_study.STRATEGIES) or redo or click_error:
+        if not {*names, *redo} <= set(noisy_study.STRATEGIES) or click_error:
             raise ClickbaitError(
                 f"{', '.join(noisy_study.STRATEGIES)} and --noise make a study of their own, "
-                "without the other strategies, --redo or --click-error"
+                "without the other strategies or --click-error"
             )
-        plan = noisy_study.Plan(names, noises, runs, learner, Method(every, test_frames))
-        table = noisy_study.carry_out(
-            [load_scenario(each) for each in scenarios], plan, settings, output, processes, dask
+        plan, settings = (
+            noisy_study.Plan(names, noises, runs, method, redo),
+            replace(settings, learner=learner or settings.learner),
         )
-        click.echo(f"{table}\n\nWrote {output / 'noise.json'} and {output / 'noise.html'}")
+        rows = noisy_study.carry_out(list(map(load_scenario, scenarios)), plan, settings, output, processes, dask)
+        noisy_report.write_report(rows, settings.learner, method, output)
+        click.echo(f"{noisy_report.as_text(rows)}\n\nWrote {output / 'noise.json'} and {output / 'noise.html'}")
         return
 
     strategies = choose_strategies(names, learner)
-    afresh = choose_strategies(redo) if redo else []
+    afresh = [each.name for each in choose_strategies(redo)] if redo else []
     # A profile that picks a learner, as paper.toml does, has picked its backbone and tracker for that learner.
     settings_learner = learner or (settings.learner if settings.learner != Settings().learner else None)
-    method = Method(every, test_frames, click_error)
-    loaded = [load_scenario(folder) for folder in scenarios]
-    jobs = study.plan(loaded, strategies, settings, settings_learner, method, runs, output)
-
-    results = summarise(study.complete(jobs, afresh, processes, dask), method)
+    jobs = study.plan(list(map(load_scenario, scenarios)), strategies, settings, settings_learner, method, runs, output)
+    complete(jobs, afresh, processes, dask)
+    results = summarise(study.gather(jobs), method)
     write_results(output / "results.json", results)
     write_report(output / "report.html", results)
     click.echo(f"{as_text(results)}\n\nWrote {output / 'results.json'} and {output / 'report.html'}")

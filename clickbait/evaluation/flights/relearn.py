@@ -11,13 +11,13 @@ from tabulate import tabulate
 
 from clickbait.errors import ClickbaitError
 from clickbait.evaluation.flights.recording import Moment
+from clickbait.evaluation.metrics import SLACK_PX
 from clickbait.files import replacing, write_atomically
 from clickbait.frames import Frame
 from clickbait.records import Result, Tag
 from clickbait.session import Session
 from groundstation.records import Flight, Order
 
-_SLACK_PX = 12
 _LONGEST_GAP_S = 2.0  # no tracker is asked to bridge more, as when the link was down
 
 
@@ -113,5 +113,5 @@ class Relearning:
 def foresees(result: Result, target_id: Optional[str], tag: Tag) -> bool:
     finds = [find for find in result.detections if find.target_id == target_id]
     if tag.x is not None and tag.y is not None:
-        finds = [find for find in finds if find.box.contains(tag.x, tag.y, _SLACK_PX)]
+        finds = [find for find in finds if find.box.contains(tag.x, tag.y, SLACK_PX)]
     return bool(finds) == (tag.kind in ("target", "present"))

@@ -24,6 +24,7 @@ class Run(Struct, frozen=True):
     average_precision: List[float]  # before the first bin and after each; held between measurements
     cases: List[ChangeKind]  # what became of each bin
     answers: int
+    backbone: str
 
 
 def simulate(scenario: Scenario, settings: Settings, noise: float, method: Method) -> Run:
@@ -60,7 +61,7 @@ def simulate(scenario: Scenario, settings: Settings, noise: float, method: Metho
             session.answer(
                 f"answer-{answers}", question.id, truths[session.trainer.about(question.id).vector.tobytes()]
             )
-    return Run([*curve[:-1], measure()], cases, answers)
+    return Run([*curve[:-1], measure()], cases, answers, session.learner.backbone)
 
 
 def with_noise(
