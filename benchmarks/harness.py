@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryFile, mkdtemp
 
 import httpx
 
@@ -48,6 +48,16 @@ class PaperLoop:
     fps_while_learning: float
 
 
+@dataclass(frozen=True)
+class Cost:
+    wall_s: float
+    cpu_s: float
+
+    def per_frame(self, start: "Cost", frames: int) -> "Cost":
+        """Of a run over `frames`, where `start` is the cost of the same run over one."""
+        return Cost((self.wall_s - start.wall_s) / (frames - 1), (self.cpu_s - start.cpu_s) / (frames - 1))
+
+
 class Bench:
     def __init__(self, scratch: Path, video: Path | None, peer: Path | None, full: bool) -> None:
         self.full = full  # the largest inputs too, however long they take
@@ -68,11 +78,19 @@ class Bench:
 
     def time_command(self, *words: object) -> float:
         """Seconds that `clickbait WORDS` takes."""
+        return self.cost_of(*words).wall_s
+
+    def cost_of(self, *words: object) -> Cost:
         started_s = time.perf_counter()
-        done = subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(f"clickbait {words[0]} failed: {done.stderr}")
-        return time.perf_counter() - started_s
+        with (
+            TemporaryFile("w+") as errors,
+            subprocess.Popen([*COMMAND, *map(str, words)], stdout=subprocess.DEVNULL, stderr=errors) as process,
+        ):
+            _, status, usage = os.wait4(process.pid, 0)
+            if status:
+                errors.seek(0)
+                raise RuntimeError(f"clickbait {words[0]} failed: {errors.read()}")
+        return Cost(time.perf_counter() - started_s, usage.ru_utime + usage.ru_stime)
 
     @contextmanager
     def station(self, *options: object) -> Iterator[httpx.Client]:

@@ -14,7 +14,7 @@ from clickbait.networks.tiling import in_tiles
 from clickbait.networks.weights import cache_folder, cached_path, sha256_of, weights_path
 
 _EXPORT_VERSION = 2  # raised whenever the exported graphs change
-_FRAME_GRAPH, _CLOSE_UP_GRAPH = "frame.onnx", "close-up.onnx"
+FRAME_GRAPH, _CLOSE_UP_GRAPH = "frame.onnx", "close-up.onnx"
 _CPU, _CUDA, _TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
 _PROVIDER_NAMES = {_CPU: "the CPU", _CUDA: "CUDA", _TENSORRT: "TensorRT"}
 
@@ -32,8 +32,8 @@ class Trunk:
         # TensorRT takes minutes to build an engine for each new shape, and crops come in many.
         crop_gpu = [name for name in gpu if name != _TENSORRT]
         # Callers overlap one frame's pass with other work, which gains more than splitting it over two cores.
-        self._frames = self._open(_FRAME_GRAPH, gpu, threads=max(1, min(4, (os.cpu_count() or 1) // 2)))
-        self._crops = self._open(_FRAME_GRAPH, crop_gpu, threads=1)
+        self._frames = self._open(FRAME_GRAPH, gpu, threads=max(1, min(4, (os.cpu_count() or 1) // 2)))
+        self._crops = self._open(FRAME_GRAPH, crop_gpu, threads=1)
         self._close_ups = self._open(_CLOSE_UP_GRAPH, crop_gpu, threads=1)
         in_use = self._frames.get_providers()[0]
         if device == "cuda" and in_use == _CPU:
@@ -72,7 +72,7 @@ def exported_trunk(card: Card, weights: Path) -> Path:
     """The folder with the ONNX graphs for these weights, made on first use. Its name identifies the features."""
     checksum = card.sha256 if weights == cached_path(card) else sha256_of(weights)
     folder = cache_folder() / f"onnx-v{_EXPORT_VERSION}" / f"{card.name}-{checksum[:8]}"
-    if not all((folder / graph).is_file() for graph in (_FRAME_GRAPH, _CLOSE_UP_GRAPH)):
+    if not all((folder / graph).is_file() for graph in (FRAME_GRAPH, _CLOSE_UP_GRAPH)):
         _export(card, weights, folder)
     return folder
 
@@ -80,6 +80,6 @@ def exported_trunk(card: Card, weights: Path) -> Path:
 def _export(card: Card, weights: Path, folder: Path) -> None:
     from clickbait.networks.export import export_trunk
 
-    for graph in (_FRAME_GRAPH, _CLOSE_UP_GRAPH):
+    for graph in (FRAME_GRAPH, _CLOSE_UP_GRAPH):
         with replacing(folder / graph) as draft:
             export_trunk(card, weights, draft, deep=graph == _CLOSE_UP_GRAPH)
