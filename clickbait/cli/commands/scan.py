@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     "--target", "targets", type=EXISTING_FILE, required=True, multiple=True, help="A target file; repeatable."
 )
 @click.option("--telemetry", metavar="FILE", help="The flight's log. A subtitle file beside the video is picked up.")
+@click.option("--log-offset", type=float, metavar="S", help="The log's time_s at the video's first frame.")
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="JSON lines, one for each frame.")
 @click.option("--annotated", type=OUTPUT_FILE, help="Also write the video with its finds marked (.mp4, .mov, .mkv).")
 @click.option("--sheet", type=OUTPUT_FILE, help="Also write each contact's best picture on one sheet (.jpg, .png).")
@@ -28,6 +29,7 @@ def command(
     video: str,
     targets: Tuple[Path, ...],
     telemetry: Optional[str],
+    log_offset: Optional[float],
     output: Path,
     annotated: Optional[Path],
     sheet: Optional[Path],
@@ -37,6 +39,8 @@ def command(
     settings: "Settings",
 ) -> None:
     """Search a video or a folder of images for taught targets."""
+    from msgspec.structs import replace
+
     from clickbait.cli.progress import frames_of
     from clickbait.files import keeping_partial, write_atomically
     from clickbait.offline.pictures import AnnotatedVideo, ContactSheet, where
@@ -56,7 +60,8 @@ def command(
     searched = present = 0
     with ExitStack() as stack:
         source = stack.enter_context(open_source(video))
-        poses = stack.enter_context(open_telemetry(telemetry, source, settings.camera))
+        camera = settings.camera if log_offset is None else replace(settings.camera, log_offset_s=log_offset)
+        poses = stack.enter_context(open_telemetry(telemetry, source, camera))
         frames = stack.enter_context(closing(frames_of(source, start, stop)))
         session = session_with(targets, settings)
         finds = Finds(settings.camera, source.started_at)
