@@ -39,6 +39,7 @@ log = logging.getLogger(__name__)
 
 _UNPACED_PREVIEWS_PER_S = 10.0
 _LAST_WORDS_S = 2.0  # after Ctrl-C, how long the link may take to send what is left
+_SWITCH_THREADS_S = 0.001  # a click crosses threads a dozen times, and by default each may wait 5 ms
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -66,6 +67,7 @@ class Equipment:
 def equip(settings: Settings, plan: Plan) -> Iterator[Equipment]:
     """Open everything that can be refused, the quickest first."""
     share_one_heap()
+    sys.setswitchinterval(_SWITCH_THREADS_S)
     with ExitStack() as opened:
         target_file = _read_target_file(plan.target_file) if plan.target_file else None
         source = opened.enter_context(open_source(plan.source))

@@ -42,7 +42,7 @@ class Inbox:
         self._orders: OrderedDict[str, Delivery] = OrderedDict()
         self._decoded: Deque[Shot] = deque()
         self._prepared: Deque[Shot] = deque()
-        self._video_ended = self._preparing = self._in_hand = False
+        self._video_ended = self._preparing = self._in_hand = self._obeying = False
         self._changed = threading.Condition()
 
     @property
@@ -88,7 +88,7 @@ class Inbox:
     def prepare_next(self, prepare: Callable[[Frame], object]) -> bool:
         """Wait for a frame and for room, and pass it on. False once closed."""
         with self._changed:
-            self._changed.wait_for(lambda: self.closed or (self._decoded and len(self._prepared) < self._depth))
+            self._changed.wait_for(lambda: self.closed or (self._decoded and self._may_prepare()))
             if self.closed:
                 return False
             shot, self._preparing = self._decoded.popleft(), True
@@ -103,7 +103,9 @@ class Inbox:
     def take(self, timeout_s: float, orders: bool = True) -> Optional[Union[Delivery, Shot]]:
         """The oldest order, or else a frame. None after the timeout, or once closed."""
         with self._changed:
-            self._in_hand = False
+            if self._obeying:
+                self._changed.notify_all()
+            self._in_hand = self._obeying = False
             ready = self._changed.wait_for(
                 lambda: self.closed or self._prepared or (orders and self._orders), timeout_s
             )
@@ -111,9 +113,10 @@ class Inbox:
                 return None
             self._in_hand = True
             self._changed.notify_all()
-            if self._prepared and not (orders and self._orders and self._frames_can_wait()):
+            if self._prepared and not (orders and self._orders and not self._frames_are_overdue()):
                 self._frame_due_s = None
                 return self._prepared.popleft()
+            self._obeying = not self._frames_are_overdue()
             return self._orders.popitem(last=False)[1]
 
     def end_video(self) -> None:
@@ -124,6 +127,11 @@ class Inbox:
             self.closed = True
             self._changed.notify_all()
 
-    def _frames_can_wait(self) -> bool:
+    def _may_prepare(self) -> bool:
+        """The operator is waiting for an order, and it may change how a frame should be prepared."""
+        return len(self._prepared) < self._depth and not self._obeying
+
+    def _frames_are_overdue(self) -> bool:
+        """Counted from the first order since the last frame."""
         self._frame_due_s = self._frame_due_s or time.monotonic() + _ORDERS_FIRST_FOR_S
-        return time.monotonic() < self._frame_due_s
+        return time.monotonic() > self._frame_due_s

@@ -1,17 +1,14 @@
 """Frames as the daemon holds them, and as they travel."""
 
-import io
 from dataclasses import dataclass
 from typing import Tuple
 
 import cv2
-import numpy as np
-from PIL.JpegImagePlugin import JpegImageFile
 
 from clickbait.errors import ClickbaitError
 from clickbait.frames import Frame, Image
+from clickbait.photos import MAX_PHOTO_PIXELS, check_size, decode_photo
 from clickbait.protocol import FrameInfo, Picture
-from clickbait.sources.base import MAX_PHOTO_PIXELS, check_size
 
 TRAINING_QUALITY = 92
 
@@ -36,16 +33,11 @@ def to_jpeg(image: Image, quality: int) -> bytes:
 
 def to_frame(picture: Picture) -> Frame:
     """At the source's size, whatever the JPEG's, because a tag's position is in the source's pixels."""
-    info, damaged = picture.info, ClickbaitError("the stored picture of that frame is damaged")
-    check_size("the tag's frame", info.width, info.height, MAX_PHOTO_PIXELS)
-    try:
-        # A few kilobytes can declare gigabytes, so the header is read before the pixels.
-        check_size("the tag's picture", *JpegImageFile(io.BytesIO(picture.jpeg)).size, MAX_PHOTO_PIXELS)
-    except (SyntaxError, OSError):
-        raise damaged from None
-    image = cv2.imdecode(np.frombuffer(picture.jpeg, np.uint8), cv2.IMREAD_COLOR)
-    if image is None or min(info.width, info.height) < 1:
-        raise damaged
+    info, name = picture.info, "the stored picture of that frame"
+    check_size(name, info.width, info.height, MAX_PHOTO_PIXELS)
+    if min(info.width, info.height) < 1:
+        raise ClickbaitError(f"{name} has no size")
+    image = decode_photo(picture.jpeg, name)
     return Frame(info.frame, resized(image, (info.width, info.height)), pose=info.pose, damaged=info.damaged)
 
 

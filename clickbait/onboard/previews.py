@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import List, Optional, Tuple
+from typing import Dict, List, Optional, Tuple
 
 import cv2
 import numpy as np
@@ -42,6 +42,7 @@ class PreviewMaker:
         self._width_px = width_px
         self._camera = camera
         self._rung = 0
+        self._encoded: Dict[Tuple[int, int], bytes] = {}  # the last, by serial and rung: a click shows a frame twice
 
     def make(self, searched: Searched, budget_bytes: int) -> Tuple[Preview, Optional[Picture]]:
         """Also returns the frame's picture, when the preview is sharp enough to serve as that."""
@@ -50,7 +51,9 @@ class PreviewMaker:
             side_px, quality = _RUNGS[self._rung]
             scale = min(1.0, min(side_px, self._width_px) / max(info.width, info.height))
             size = max(1, round(info.width * scale)), max(1, round(info.height * scale))
-            jpeg = to_jpeg(resized(image, size), quality)
+            key = searched.shot.serial, self._rung
+            jpeg = self._encoded.get(key) or to_jpeg(resized(image, size), quality)
+            self._encoded = {key: jpeg}
             heat_png = _heat_png(searched.outcome.heat, max(size) // _PREVIEW_PX_PER_HEAT_CELL)
             share = (len(jpeg) + len(heat_png or b"")) / budget_bytes
             if share <= 1.25 or self._rung == len(_RUNGS) - 1:

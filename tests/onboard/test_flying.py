@@ -80,7 +80,9 @@ def test_a_bad_order_is_answered_with_its_cause_and_changes_nothing(fly, station
     refusals = {
         "outside the 192x128 frame": protocol.Teach("a", replace(click.tag, x=500.0)),
         "outside": protocol.Teach("b", replace(click.tag, x=float("nan"))),
-        "picture of that frame is damaged": protocol.Teach("c", unknown, protocol.Picture(info, b"not a JPEG")),
+        "picture of that frame is truncated, damaged": protocol.Teach(
+            "c", unknown, protocol.Picture(info, b"not a JPEG")
+        ),
         "over the limit": protocol.Teach("d", unknown, protocol.Picture(replace(info, width=10**9), b"")),
         "target file is damaged": protocol.LoadTargets("e", b"PK junk"),
         "no target with the id": protocol.DeleteTarget("f", "nobody"),
@@ -109,7 +111,7 @@ def test_input_past_a_limit_is_refused_within_a_cap_on_memory(fly, station):
         teach = protocol.Teach(
             "vast", replace(clicks[0].tag, id="vast", frame_id="unknown"), protocol.Picture(info, vast)
         )
-        assert "30000x30000" in station.order(teach).error
+        assert "over the limit of 120 megapixels" in station.order(teach).error
         for order in flood:
             station.send(order)
         station.wait(lambda: station.answers(flood[-1].id))
