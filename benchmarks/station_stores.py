@@ -50,7 +50,7 @@ async def add_flight(store: Store, flight_id: str, frames: int) -> None:
     await store.write([Put(tables.FLIGHTS, Flight(flight_id, "v1", "Kestrel", "sim", "instant", "tiny", START_AT))])
     for first in range(0, frames, _BATCH_FRAMES):
         batch = [_frame(flight_id, index) for index in range(first, min(first + _BATCH_FRAMES, frames))]
-        await flights.add_frames(store, batch)
+        await store.write(await flights.rows_adding(store, batch), durable=False)
 
 
 def _frame(flight_id: str, index: int) -> Frame:

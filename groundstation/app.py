@@ -2,11 +2,14 @@
 
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import compile_path
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
@@ -23,16 +26,40 @@ PAGE_NOT_BUILT = (
     "otherwise install ClickBAIT again with its page. The API and the aircraft's link work without it."
 )
 
+_REFUSAL = {
+    "description": "Refused, with one line that names the cause",
+    "content": {
+        "application/json": {
+            "schema": {"type": "object", "properties": {"detail": {"type": "string"}}, "required": ["detail"]}
+        }
+    },
+}
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """With the token, which the guard asks for before any route could."""
+        described = super().openapi()
+        described.setdefault("components", {})["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        described["security"] = [{"token": []}]
+        return described
+
 
 def create_app(station: Station, rules: Rules) -> ASGIApp:
-    app = FastAPI(
+    app = _App(
         title="ClickBAIT station",
         version=version("clickbait"),
         openapi_url="/api/openapi.json",
         docs_url=None,  # these pages load scripts from the internet
         redoc_url=None,
         redirect_slashes=False,
-        exception_handlers={ClickbaitError: _refused, RequestValidationError: _invalid, ClientDisconnect: _abandoned},
+        responses={"4XX": _REFUSAL, 503: _REFUSAL},
+        exception_handlers={
+            ClickbaitError: _refused,
+            RequestValidationError: _invalid,
+            ClientDisconnect: _abandoned,
+            405: _wrong_method,
+        },
     )
     app.state.station = station
     app.include_router(live.router)
@@ -64,6 +91,16 @@ async def _invalid(_: Request, error: RequestValidationError) -> Response:
         detail = f"{first['loc'][-1]}: {first['msg']}"
     # The field's name may be the caller's own text.
     return JSONResponse({"detail": " ".join(detail.encode(errors="replace").decode().split())[:300]}, 422)
+
+
+async def _wrong_method(request: Request, error: HTTPException) -> Response:
+    """FastAPI names the methods of one route only, where a path has several."""
+    paths = request.app.openapi()["paths"]
+    allowed = [
+        each.upper() for path in paths if compile_path(path)[0].match(request.scope["path"]) for each in paths[path]
+    ]
+    methods = ", ".join(allowed or ["GET"])
+    return JSONResponse({"detail": f"this address takes {methods}"}, 405, {"Allow": methods})
 
 
 async def _abandoned(_: Request, error: ClientDisconnect) -> Response:

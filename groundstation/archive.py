@@ -88,7 +88,9 @@ class Archive:
     async def keep_picture(self, picture: Picture, vehicle_id: str, present: bool = False) -> None:
         """Durably keep an aircraft's picture, unless a sharper one is kept."""
         frame_id = picture.info.frame_id
-        jpeg = await asyncio.to_thread(pictures.fitted, picture.jpeg)
+        jpeg = picture.jpeg
+        if len(jpeg) > limits.PICTURE_BYTES:
+            jpeg = await asyncio.to_thread(pictures.fitted, jpeg)
         async with self._keeping:
             frame, images = await asyncio.gather(self.frame(frame_id), self.images(frame_id))
             if images and pictures.sharpness(images.jpeg) >= pictures.sharpness(jpeg):

@@ -49,6 +49,7 @@ class Aircraft:
     latest_clock_s: float = 0.0
     ordering: asyncio.Lock = field(default_factory=asyncio.Lock)  # held while its orders change
     backlog: Backlog | None = None  # None until it is read, and again when a write is in doubt
+    set_aside_ids: set[str] = field(default_factory=set)  # of the tags that the store has marked so
 
     @property
     def id(self) -> str:
@@ -70,7 +71,7 @@ class Aircraft:
 
 class Fleet:
     def __init__(self, known: list[Vehicle], hub: Hub, archive: Archive, recorder: Recorder) -> None:
-        self._aircraft = {vehicle.id: Aircraft(vehicle) for vehicle in known}
+        self._aircraft = {each.id: Aircraft(each, set_aside_ids=set_aside_in(each.status)) for each in known}
         self._hub = hub
         self._archive = archive
         self._recorder = recorder
@@ -147,6 +148,13 @@ class Fleet:
             self._recorder.note_vehicle(aircraft.vehicle)
 
 
+def set_aside_in(status: Status | None) -> set[str]:
+    return {each.tag_id for each in status.review.set_aside} if status and status.review else set()
+
+
 def _lasting(status: Status | None) -> object:
     """The part of a status that matters after a restart."""
-    return status and ([(each.id, each.name) for each in status.targets], status.sensitivity, status.undoable_tag_ids)
+    if status is None:
+        return None
+    names = [(each.id, each.name) for each in status.targets]
+    return names, status.sensitivity, status.undoable_tag_ids, set_aside_in(status)

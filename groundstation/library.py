@@ -79,7 +79,7 @@ def _maker_of(data: bytes) -> tuple[str, str]:
 
     if not data:
         raise ClickbaitError("the target file is empty")
-    file = targetfile.decode(data)
+    file = targetfile.decode(data, max_unpacked_bytes=limits.TARGET_FILE_BYTES)
     if not file.targets:
         raise ClickbaitError("the target file holds no targets")
     return file.learner, file.backbone

@@ -17,6 +17,7 @@ from clickbait.errors import ClickbaitError
 from groundstation import limits, sockets
 from groundstation.errors import StoreError
 from groundstation.fleet import Aircraft
+from groundstation.messages import message_of
 from groundstation.station import Station
 from groundstation.tasks import until_one_ends
 from groundstation.vetting import vetted
@@ -31,7 +32,7 @@ _WAITING_BYTES = 64 * limits.MIB
 _WAITING_MESSAGES = 4096
 _COMPLAINTS = 20  # different ones logged for one connection
 
-_ToStore = protocol.Report | protocol.Still
+_ToStore = protocol.Report | protocol.Still | protocol.Status
 
 
 class _Inbox:
@@ -152,6 +153,8 @@ class Link:
                 self._station.fleet.hear_preview(aircraft, message, arrived_clock_s)
             case protocol.Status():
                 self._station.fleet.hear_status(aircraft, message)
+                if message.review:
+                    self._answers.offer(message, size_bytes)
             case protocol.NeedPicture():
                 self._pictures_wanted.append(message.order_id)
                 self.look_for_orders()
@@ -188,6 +191,8 @@ class Link:
                 case protocol.Still(picture=picture):
                     await self._station.archive.keep_picture(picture, aircraft.id)
                     self._station.hub.publish("still", picture.info.frame_id, {"frame_id": picture.info.frame_id})
+                case protocol.Status():
+                    await self._station.orders.hear_review(aircraft, message)
                 case protocol.Report(event=protocol.Handled() as handled):
                     await self._station.orders.hear_handled(aircraft, handled)
                 case protocol.Report(event=protocol.ContactSeen() as seen):
@@ -207,13 +212,13 @@ class Link:
             try:
                 while self._pictures_wanted:
                     if wanted := await orders.get(aircraft.id, self._pictures_wanted[0]):
-                        await self._send_order(await orders.message(wanted, with_picture=True))
+                        await self._send_order(await message_of(self._station, wanted, with_picture=True))
                     self._pictures_wanted.popleft()
                 waiting = await orders.waiting(aircraft.id)
                 sent &= {order.id for order in waiting}
                 for order in waiting:
                     if order.id not in sent:
-                        await self._send_order(await orders.message(order))
+                        await self._send_order(await message_of(self._station, order))
                         sent.add(order.id)
             except StoreError:
                 with suppress(TimeoutError):

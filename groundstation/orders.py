@@ -12,7 +12,7 @@ from clickbait.records import DEFAULT_TARGET_NAME, check_target_name
 from groundstation import limits
 from groundstation.archive import Archive
 from groundstation.errors import ConflictError, NotFoundError, TooManyError
-from groundstation.fleet import Aircraft, Backlog, Fleet
+from groundstation.fleet import Aircraft, Backlog, Fleet, set_aside_in
 from groundstation.hub import Hub
 from groundstation.library import Library
 from groundstation.recorder import Recorder
@@ -48,7 +48,9 @@ class Orders:
         self._recorder = recorder
 
     async def get(self, vehicle_id: str, order_id: str) -> Order | None:
-        return await self._store.get(ORDERS, order_key(vehicle_id, order_id))
+        backlog = self._fleet.get(vehicle_id).backlog
+        waiting = backlog.waiting.get(order_id) if backlog else None
+        return waiting or await self._store.get(ORDERS, order_key(vehicle_id, order_id))
 
     async def waiting(self, vehicle_id: str) -> list[Order]:
         """Oldest first."""
@@ -68,35 +70,6 @@ class Orders:
                 return await self._place(aircraft, order)
         return await self._place(aircraft, order)
 
-    async def message(self, order: Order, with_picture: bool = False) -> protocol.Order:
-        """The order as the link carries it."""
-        target_id = order.target_id or ""
-        match order.type:
-            case "tag":
-                return protocol.Teach(order.id, order.tag, await self._picture(order) if with_picture else None)
-            case "undo":
-                return protocol.Undo(order.id, order.tag_id or "")
-            case "insist":
-                return protocol.Insist(order.id, order.tag_id or "")
-            case "answer":
-                return protocol.Answer(order.id, order.question_id or "", order.is_target)
-            case "restore":
-                return protocol.Restore(order.id, target_id, order.change or 0)
-            case "sensitivity":
-                return protocol.SetSensitivity(order.id, order.sensitivity or 0.0)
-            case "rename":
-                return protocol.RenameTarget(order.id, target_id, order.name or "")
-            case "delete":
-                return protocol.DeleteTarget(order.id, target_id)
-            case "save":
-                return protocol.SaveTarget(order.id, target_id)
-            case "load":
-                try:
-                    return protocol.LoadTargets(order.id, await self._library.file(order.saved_id or ""))
-                except NotFoundError:
-                    # The aircraft answers with an error, and the orders behind this one are not held up.
-                    return protocol.LoadTargets(order.id, b"")
-
     async def hear_handled(self, aircraft: Aircraft, handled: protocol.Handled) -> None:
         """Store the aircraft's answer durably. The first one stands."""
         order = await self.get(aircraft.id, handled.order_id)
@@ -111,6 +84,19 @@ class Orders:
             # Read again, since an undo's answer may have overtaken its tag's.
             answered = replace(await self.get(aircraft.id, order.id) or order, **answer)
             await self._commit(aircraft, [*await self._affected_tags(order, handled), answered])
+
+    async def hear_review(self, aircraft: Aircraft, status: protocol.Status) -> None:
+        """Mark the clicks that the aircraft has set aside, and unmark those that it has since taken."""
+        listed = set_aside_in(status)
+        if listed == aircraft.set_aside_ids:
+            return
+        target_ids = {target.id for target in status.targets}
+        async with aircraft.ordering:
+            tags = [await self.get(aircraft.id, tag_id) for tag_id in sorted(listed ^ aircraft.set_aside_ids)]
+            # Deleting a target takes its clicks off the list, and makes them no better.
+            changed = [tag for tag in tags if tag and (tag.id in listed or tag.target_id in target_ids)]
+            await self._commit(aircraft, [replace(tag, set_aside=tag.id in listed) for tag in changed])
+            aircraft.set_aside_ids = listed
 
     async def _affected_tags(self, order: Order, handled: protocol.Handled) -> list[Order]:
         """The tags and answers that this order took out of the model or brought back, marked so."""
@@ -187,13 +173,6 @@ class Orders:
             if aircraft.backlog:
                 aircraft.backlog.note(order)
             self._hub.publish("order", order.key, {"order": order})
-
-    async def _picture(self, order: Order) -> protocol.Picture | None:
-        try:
-            shot = await self._archive.sharpest(order.tag.frame_id)
-        except NotFoundError:
-            return None
-        return protocol.Picture(shot.frame.info, shot.images.jpeg)
 
     async def _shelve(self, aircraft: Aircraft, order: Order, target_file: bytes) -> str:
         # Derived, so that an answer sent again after a crash makes no second copy.

@@ -11,12 +11,12 @@ from clickbait.records import Box
 from groundstation import limits
 from groundstation.errors import TooLargeError
 
-_PHOTO_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF")
+_PHOTO_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "HEIF")
 _QUALITY = 90
 _CROP_BOXES = 3  # a contact's picture is this many boxes across
 _SMALLEST_CROP_PX = 96
 # What Pillow raises for bytes that are not a whole picture.
-_UNREADABLE = (OSError, ValueError, SyntaxError, EOFError)
+_UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
 
 # `_open` holds a lower limit of its own.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -24,8 +24,11 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 def upright_photo(data: bytes) -> tuple[bytes, int, int]:
     """A JPEG of the photo as a viewer shows it, without its metadata, and its width and height."""
+    import pillow_heif  # slow to import
+
+    pillow_heif.register_heif_opener(thumbnails=False)
+    Image.init()
     try:
-        Image.init()
         photo = _open(data, [name for name in _PHOTO_FORMATS if name in Image.OPEN])
         if photo.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
             photo = photo.convert("I").point(lambda value: value / 256).convert("L")
@@ -40,9 +43,9 @@ def upright_photo(data: bytes) -> tuple[bytes, int, int]:
             photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
         return fitted(_jpeg(photo)), photo.width, photo.height
     except _UNREADABLE as error:
-        if data[4:8] == b"ftyp" and data[8:11] in (b"hei", b"mif"):
-            raise ClickbaitError("the photo is in HEIC format; save it as a JPEG") from error
-        raise ClickbaitError("the photo is damaged, or is not a JPEG, PNG, WebP, AVIF, TIFF or BMP file") from error
+        raise ClickbaitError(
+            "the photo is damaged, or is not a JPEG, HEIC, PNG, WebP, AVIF, TIFF or BMP file"
+        ) from error
 
 
 def sharpness(jpeg: bytes) -> tuple[int, int]:

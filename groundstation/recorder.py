@@ -27,6 +27,7 @@ class Recorder:
         self._budget_bytes = int(budget_mb * limits.MIB)
         self._rows: dict[tuple[str, str], Put] = {}
         self._frames: deque[Frame] = deque(maxlen=_WAITING_FRAMES)
+        self._counted: list[Put] = []  # frames and spans
         self._previews: deque[Shot] = deque()
         self._preview_bytes = 0
         self._storing = asyncio.Lock()
@@ -59,6 +60,7 @@ class Recorder:
         async with self._storing:
             self._rows.pop(("flight", flight_id), None)
             self._frames = deque((each for each in self._frames if each.flight_id != flight_id), _WAITING_FRAMES)
+            self._counted = [row for row in self._counted if row.record.flight_id != flight_id]
             for shot in self._take_previews():
                 if shot.frame.flight_id != flight_id:
                     self.note_preview(shot)
@@ -94,13 +96,20 @@ class Recorder:
         self._rows = {key: row for key, row in self._rows.items() if rows.get(key) is not row}
 
     async def _store_frames(self) -> None:
+        await self._write_counted()
         for _ in range(0, len(self._frames), _BATCH_FRAMES):
             batch = [self._frames.popleft() for _ in range(min(_BATCH_FRAMES, len(self._frames)))]
             try:
-                await flights.add_frames(self._store, batch)
+                self._counted = await flights.rows_adding(self._store, batch)
             except StoreError:
                 self._frames = deque([*batch, *self._frames], maxlen=_WAITING_FRAMES)
                 raise
+            await self._write_counted()
+
+    async def _write_counted(self) -> None:
+        """A failed write is made again as it was. Counted anew, the frames that landed would be left off the map."""
+        await self._store.write(self._counted, durable=False)
+        self._counted = []
 
     async def _store_previews(self) -> None:
         batch = self._take_previews()

@@ -10,7 +10,7 @@ from groundstation import limits
 from groundstation.errors import NotFoundError
 from groundstation.records import Flight, Frame, Order
 from groundstation.store import default_folder, flights, open_store
-from groundstation.store.tables import FLIGHTS
+from groundstation.store.tables import FLIGHTS, ORDERS
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,12 @@ class Recordings:
 
     def tags(self, flight_id: str) -> list[Order]:
         """The tags that the aircraft learned and did not undo, in the order in which it got them."""
-        every = self._runner.run(flights.tags(self._store, flight_id))
-        return [tag for tag in every if tag.applied and tag.error is None and not tag.undone]
+        return [order for order in self.orders(flight_id) if order.type == "tag" and not order.undone]
+
+    def orders(self, flight_id: str) -> list[Order]:
+        """Those of every type that the aircraft carried out, undone ones included, oldest first."""
+        every = self._runner.run(self._store.find(ORDERS, "number", flight_id=flight_id))
+        return [order for order in every if order.applied and order.error is None]
 
     def frames(self, flight_id: str) -> Iterator[RecordedFrame]:
         """By capture time."""

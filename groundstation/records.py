@@ -118,6 +118,7 @@ class Order(Struct, frozen=True):
     h: float | None = None
     target: str | None = None
     undone: bool = False
+    set_aside: bool = False
     contact_id: str | None = None
     tag_id: str | None = None
     target_id: str | None = None

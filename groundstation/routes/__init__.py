@@ -7,10 +7,11 @@ from urllib.parse import quote
 
 import msgspec
 from fastapi import Depends, Query
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
+from clickbait.records import MAX_NAME_LENGTH
 from groundstation import limits
 from groundstation.records import Flight, Frame, StoredContact
 from groundstation.station import Station
@@ -22,11 +23,25 @@ async def _station(connection: HTTPConnection) -> Station:
 
 TheStation = Annotated[Station, Depends(_station)]
 Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ROWS)]
+# `check_target_name` enforces this, in better words.
+_NAME_RULE: dict[str, Any] = {
+    "maxLength": MAX_NAME_LENGTH,
+    "pattern": r"^[^\x00-\x1f\x7f]*[^\s\x00-\x1f\x7f][^\x00-\x1f\x7f]*$",
+}
+Name = Annotated[str, Field(min_length=1, json_schema_extra=_NAME_RULE)]
 
 # For OpenAPI: a body that is a file's bytes.
 FILE_BODY = {
-    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
 }
+
+
+def file_of(*media_types: str) -> dict[str, Any]:
+    """For OpenAPI: the arguments of a route that answers with a file."""
+    return {"response_class": Response, "responses": {200: {"content": {each: {} for each in media_types}}}}
 
 
 class Body(BaseModel):

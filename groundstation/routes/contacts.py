@@ -9,7 +9,7 @@ from pydantic import Field
 from groundstation import limits, pictures
 from groundstation.contacts import view
 from groundstation.records import Verdict
-from groundstation.routes import Body, Limit, TheStation, json, next_cursor
+from groundstation.routes import Body, Limit, TheStation, file_of, json, next_cursor
 from groundstation.store.tables import CONTACTS
 
 router = APIRouter(prefix="/contacts")
@@ -42,7 +42,7 @@ async def judge_contact(station: TheStation, contact_id: str, body: Judgement) -
     return json(view(await station.contacts.judge(contact_id, body.verdict, body.note)))
 
 
-@router.get("/{contact_id}/picture")
+@router.get("/{contact_id}/picture", **file_of("image/jpeg"))
 async def get_picture(
     station: TheStation, contact_id: str, size: Annotated[int, Query(ge=16, le=2048)] = 256
 ) -> Response:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from groundstation.errors import NotFoundError
 from groundstation.exports import FORMATS, export_contacts
 from groundstation.records import Verdict
-from groundstation.routes import TheStation, download, json
+from groundstation.routes import TheStation, download, file_of, json
 from groundstation.store.tables import CONTACTS
 
 router = APIRouter(prefix="/exports")
@@ -18,7 +18,7 @@ async def list_formats() -> Response:
     return json([{"format": name, "label": each.label, "suffix": f".{name}"} for name, each in FORMATS.items()])
 
 
-@router.get("/{name}")
+@router.get("/{name}", **file_of(*(each.media_type for each in FORMATS.values())))
 async def export(
     station: TheStation, name: str, flight_id: str | None = None, verdict: Verdict | None = None
 ) -> Response:

@@ -8,7 +8,7 @@ from groundstation.records import LAST_TIME, position
 from groundstation.routes import Limit, TheStation, json, next_cursor
 from groundstation.store import flights
 from groundstation.store.overview import Overview
-from groundstation.store.tables import FLIGHTS
+from groundstation.store.tables import FLIGHTS, ORDERS
 
 router = APIRouter(prefix="/flights")
 
@@ -71,7 +71,7 @@ async def get_timeline(
         }
         for span in spans
     ]
-    tags = await flights.tags(station.store, flight_id)
+    tags = await station.store.find(ORDERS, "number", flight_id=flight_id, type="tag")
     return json({"bucket_s": spans[0].length_s if spans else 1, "buckets": rows, "tags": tags})
 
 

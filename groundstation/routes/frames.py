@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from groundstation import limits, pictures
 from groundstation.errors import NotFoundError, StoreError
-from groundstation.routes import FILE_BODY, TheStation, json
+from groundstation.routes import FILE_BODY, TheStation, file_of, json
 
 router = APIRouter()
 
@@ -21,7 +21,7 @@ async def get_frame(station: TheStation, frame_id: str) -> Response:
     return json(frame)
 
 
-@router.get("/frames/{frame_id}/image")
+@router.get("/frames/{frame_id}/image", **file_of("image/jpeg"))
 async def get_image(
     station: TheStation, frame_id: str, width: Annotated[int | None, Query(ge=16, le=limits.PHOTO_SIDE_PX)] = None
 ) -> Response:
@@ -29,7 +29,7 @@ async def get_image(
     return Response(await asyncio.to_thread(pictures.shrunk, jpeg, width) if width else jpeg, media_type="image/jpeg")
 
 
-@router.get("/frames/{frame_id}/heat")
+@router.get("/frames/{frame_id}/heat", **file_of("image/png"))
 async def get_heat(station: TheStation, frame_id: str) -> Response:
     heat_png = (await station.archive.shot(frame_id)).images.heat_png
     if heat_png is None:

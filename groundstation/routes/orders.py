@@ -1,16 +1,16 @@
 """Tags and the other orders for one vehicle."""
 
 import uuid
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import fastapi
 from fastapi import APIRouter, Query, Response
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from clickbait.records import TagKind
 from groundstation import limits
 from groundstation.records import Order
-from groundstation.routes import Body, TheStation, json
+from groundstation.routes import Body, Name, TheStation, json
 from groundstation.station import Station
 from groundstation.store.database import Between
 from groundstation.store.tables import ORDERS
@@ -18,9 +18,15 @@ from groundstation.store.tables import ORDERS
 router = APIRouter(prefix="/vehicles/{vehicle_id}")
 
 Id = Annotated[str, Field(min_length=1, max_length=limits.ID_LENGTH)]
-Name = Annotated[str, Field(min_length=1)]
 After = Annotated[int | None, Query(ge=0, lt=2**63)]
 Most = Annotated[int | None, Query(ge=1, lt=2**31)]
+
+_RETRIED: dict[int | str, dict[str, Any]] = {200: {"description": "This id was stored before"}}
+
+
+def _whole(value: object) -> object:
+    """To JSON, 3.0 is an integer."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class OrderBody(Body):
@@ -56,7 +62,7 @@ class Answer(OrderBody):
 class Restore(OrderBody):
     type: Literal["restore"]
     target_id: Id
-    change: Annotated[int, Field(ge=1, lt=2**31)]
+    change: Annotated[int, Field(ge=1, lt=2**31), BeforeValidator(_whole)]
 
 
 class Sensitivity(OrderBody):
@@ -91,12 +97,12 @@ NewOrder = Annotated[
 ]
 
 
-@router.post("/tags", status_code=201)
+@router.post("/tags", status_code=201, responses=_RETRIED)
 async def add_tag(station: TheStation, vehicle_id: str, body: NewTag) -> Response:
     return await _place(station, vehicle_id, body)
 
 
-@router.post("/orders", status_code=201)
+@router.post("/orders", status_code=201, responses=_RETRIED)
 async def add_order(station: TheStation, vehicle_id: str, body: NewOrder) -> Response:
     return await _place(station, vehicle_id, body)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Response
 
 from groundstation.errors import NotFoundError
-from groundstation.routes import TheStation, json
+from groundstation.routes import TheStation, file_of, json
 from groundstation.tiles import MAX_ZOOM
 
 router = APIRouter()
@@ -29,7 +29,7 @@ async def get_vehicle(station: TheStation, vehicle_id: str) -> Response:
     return json(station.fleet.get(vehicle_id).view())
 
 
-@router.get("/tiles/{z}/{x}/{y}")
+@router.get("/tiles/{z}/{x}/{y}", **file_of("image/*"))
 async def get_tile(
     station: TheStation, z: Annotated[int, Path(ge=0, le=MAX_ZOOM)], x: TileIndex, y: TileIndex
 ) -> Response:

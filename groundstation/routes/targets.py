@@ -2,8 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from groundstation.routes import FILE_BODY, Body, TheStation, download, json
-from groundstation.routes.orders import Name
+from groundstation.routes import FILE_BODY, Body, Name, TheStation, download, file_of, json
 
 router = APIRouter(prefix="/targets")
 
@@ -18,11 +17,11 @@ async def list_targets(station: TheStation) -> Response:
 
 
 @router.post("", status_code=201, openapi_extra=FILE_BODY)
-async def upload_target(station: TheStation, request: Request, name: str) -> Response:
+async def upload_target(station: TheStation, request: Request, name: Name) -> Response:
     return json(await station.library.upload(name, await request.body()), 201)
 
 
-@router.get("/{saved_id}/file")
+@router.get("/{saved_id}/file", **file_of("application/octet-stream"))
 async def download_target(station: TheStation, saved_id: str) -> Response:
     saved = await station.library.get(saved_id)
     return download(await station.library.file(saved_id), f"{saved.name}.target")

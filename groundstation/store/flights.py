@@ -5,21 +5,21 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from groundstation.records import Flight, Frame, Images, Order
+from groundstation.records import Flight, Frame, Images
 from groundstation.store import Store
 from groundstation.store.database import Between, Delete, Put
 from groundstation.store.spans import LENGTHS_S, merged, spans_of
-from groundstation.store.tables import FRAMES, KEPT_FRAMES, KEPT_IMAGES, ORDERS, PREVIEWS, SPANS
+from groundstation.store.tables import FRAMES, KEPT_FRAMES, KEPT_IMAGES, PREVIEWS, SPANS
 
 
-async def add_frames(store: Store, frames: Sequence[Frame]) -> None:
-    """A frame that is already there is not counted again. One caller at a time."""
+async def rows_adding(store: Store, frames: Sequence[Frame]) -> list[Put]:
+    """The frames and their spans' new totals, to be written before the next call. No frame is counted twice."""
     by_id = {frame.frame_id: frame for frame in sorted(frames, key=lambda frame: frame.result is not None)}
     known = {frame.frame_id for frame in await store.find(FRAMES, frame_id=list(by_id))}
     added = spans_of(frame for frame in by_id.values() if frame.frame_id not in known)
     totals = merged([*await store.find(SPANS, key=[span.key for span in added]), *added])
     rows = [Put(FRAMES, frame, replace=frame.result is not None) for frame in by_id.values()]
-    await store.write([*rows, *(Put(SPANS, span) for span in totals)], durable=False)
+    return [*rows, *(Put(SPANS, span) for span in totals)]
 
 
 async def add_previews(store: Store, previews: Sequence[Images], budget_bytes: int) -> None:
@@ -75,10 +75,6 @@ async def with_totals(store: Store, flights: Sequence[Flight]) -> list[Flight]:
             positives=flight.positives + span.positives,
         )
     return list(by_id.values())
-
-
-async def tags(store: Store, flight_id: str) -> list[Order]:
-    return await store.find(ORDERS, "number", flight_id=flight_id, type="tag")
 
 
 def _joined(recorded: list[Frame], kept: list[Frame]) -> list[Frame]:

@@ -1,5 +1,6 @@
 """A flight's timeline and map. They are read from its spans, so they cost what they show, however long the flight."""
 
+import asyncio
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,9 +26,13 @@ class Overview:
 
     async def map(self) -> tuple[list[Mark], list[Mark]]:
         """The aircraft's track, and the positives, which keep more detail if they are few."""
-        track_s = await self._finest(await self._surely_fitting())
-        positives_s = await self._finest(track_s, present=True)
-        spans = await self._read(track_s)
+        fitting_s = await self._surely_fitting()
+        # Finer spans seldom fit, so these are read while that is found out.
+        spans, track_s, positives_s = await asyncio.gather(
+            self._read(fitting_s), self._finest(fitting_s), self._finest(fitting_s, present=True)
+        )
+        if track_s != fitting_s:
+            spans = await self._read(track_s)
         positive = spans if positives_s == track_s else await self._read(positives_s, present=True)
         return (
             [span.placed for span in spans if span.placed],

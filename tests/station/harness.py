@@ -214,8 +214,8 @@ class Aircraft:
         assert self.expect(protocol.PreviewReceived).frame_id == preview.info.frame_id
         return preview.info
 
-    def status(self, targets=(HIKER,), undoable=()):
-        self.send(protocol.Status(list(targets), 0.5, list(undoable), 10.0, 1.0, []))
+    def status(self, targets=(HIKER,), undoable=(), review=None):
+        self.send(protocol.Status(list(targets), 0.5, list(undoable), 10.0, 1.0, [], review))
         self.preview()  # its answer shows that the status was heard
 
     def report(self, event):

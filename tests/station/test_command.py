@@ -5,6 +5,7 @@ import re
 import signal
 import ssl
 import stat
+from contextlib import closing
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
@@ -17,8 +18,9 @@ from clickbait.errors import ClickbaitError
 from clickbait.settings.station import StationSettings
 from groundstation.address import reachable_at
 from groundstation.certificate import load_certificate
+from groundstation.recordings import Recordings
 from groundstation.server import needs_tls
-from tests.station.harness import DEADLINE_S, Aircraft, RunningStation
+from tests.station.harness import DEADLINE_S, Aircraft, RunningStation, StationProcess
 
 
 def test_it_prints_links_that_work_and_ctrl_c_stops_it_cleanly(launch, start, tmp_path):
@@ -92,6 +94,20 @@ def test_a_browser_that_never_hangs_up_does_not_keep_the_station_running(start, 
     with httpx.Client(headers=station.headers, verify=trusting, trust_env=False) as idle:
         assert idle.get(f"{station.address.page_url}/api/vehicles").json() == []
         station.stop()
+
+
+def test_a_data_folder_may_have_spaces_accents_and_signs_in_its_name(tmp_path, monkeypatch):
+    monkeypatch.delenv("CLICKBAIT_TOKEN", raising=False)
+    monkeypatch.setenv("LC_ALL", "C")
+    folder = tmp_path / "Forêt noire #2 ?50%20 l'été 山"
+    assert load_certificate(folder, [], None, None).sha256
+    with closing(StationProcess(folder)) as station:
+        assert f"{folder}\n" in station.banner
+        aircraft = station.aircraft()
+        station.tag(aircraft.preview().frame_id).raise_for_status()
+        with Recordings(folder) as recordings:
+            assert [flight.id for flight in recordings.flights()] == [aircraft.flight_id]
+    assert list(tmp_path.iterdir()) == [folder]
 
 
 def test_users_bring_their_own_certificate(start, tmp_path):

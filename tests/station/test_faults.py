@@ -10,7 +10,9 @@ import pytest
 
 from clickbait import protocol
 from clickbait.errors import ClickbaitError
-from groundstation.store import sqlite
+from groundstation.errors import StoreError
+from groundstation.store import Store, sqlite
+from groundstation.store.tables import SPANS
 from tests.station.harness import DEADLINE_S, FULL_JPEG, contact, until
 from tests.station.mongod import Mongod, free_port
 
@@ -58,6 +60,22 @@ def test_a_stopped_mongodb_shows_acknowledges_nothing_and_recovers(start, progra
         station = start(server.new_url())
         survives(station, server.kill, server.start, "cannot reach MongoDB")
         station.stop()
+
+
+def test_a_batch_that_was_written_in_part_is_whole_on_the_timeline(station, monkeypatch):
+    write, failures = Store.write, [StoreError("stopped between two collections")]
+
+    async def stop_short(store, changes, durable=True):
+        if failures and any(change.table is SPANS for change in changes):
+            await write(store, [change for change in changes if change.table is not SPANS], durable)
+            raise failures.pop()
+        await write(store, changes, durable)
+
+    monkeypatch.setattr(Store, "write", stop_short)
+    aircraft = station.aircraft()
+    aircraft.preview(present=True)
+    station.recorded(aircraft)
+    assert (failures, len(station.get(f"/flights/{aircraft.flight_id}/map")["positives"])) == ([], 1)
 
 
 def test_the_disks_last_space_is_left_for_tags(start, monkeypatch):

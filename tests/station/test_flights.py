@@ -135,6 +135,7 @@ def test_a_flight_is_read_back_while_the_station_runs(any_station, flown, store_
     with Recordings(tmp_path / "data", store_url) as recordings:
         [flight] = recordings.flights()
         [tag] = recordings.tags(flight.id)
+        assert [order.type for order in recordings.orders(flight.id)] == ["tag", "tag", "undo"]
         frames = list(recordings.frames(flight.id))
         assert recordings.frame(tag.tag.frame_id) == frames[3]
     assert (flight.frames, tag.tag.id, tag.target_id) == (200, "stands", "t1")

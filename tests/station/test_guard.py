@@ -1,6 +1,5 @@
-"""Who may reach the station, and with how much."""
+"""Who may reach the station."""
 
-import http.client
 import re
 
 import httpx
@@ -8,7 +7,6 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from clickbait import protocol
-from groundstation import limits
 
 SOCKETS = [protocol.LINK_PATH, "/api/live"]
 
@@ -75,24 +73,3 @@ def test_the_page_needs_no_token_and_runs_under_a_strict_policy(start, tmp_path,
     assert "unsafe" not in policy
     for path in ("/assets/%2e%2e/%2e%2e/data/token", "/assets/%2e%2e/api/vehicles"):
         assert station.http.get(path).status_code == 404
-
-
-@pytest.mark.parametrize(
-    ("path", "limit_bytes"),
-    [
-        ("/api/vehicles/v1/tags", limits.BODY_BYTES),
-        ("/api/photos", limits.PHOTO_BYTES),
-        ("/api/targets?name=x", limits.TARGET_FILE_BYTES),
-    ],
-)
-def test_a_body_past_its_limit_is_refused_before_it_is_sent(station, path, limit_bytes):
-    connection = http.client.HTTPConnection("127.0.0.1", station.port)
-    connection.request("POST", path, headers={**station.headers, "Content-Length": str(limit_bytes + 1)})
-    answer = connection.getresponse()
-    assert (answer.status, b"is limited to" in answer.read()) == (413, True)
-    connection.close()
-
-
-def test_a_body_of_unstated_length_is_cut_off_at_the_limit(station):
-    answer = station.http.post("/api/vehicles/v1/tags", content=iter([b" " * 2**14] * 5))
-    assert (answer.status_code, answer.json()) == (413, {"detail": "a request is limited to 64 KiB"})

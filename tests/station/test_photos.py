@@ -1,5 +1,6 @@
 """Teaching from photos as cameras, phones and editors save them."""
 
+import pillow_heif
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
@@ -8,6 +9,8 @@ from clickbait.errors import ClickbaitError
 from groundstation import limits
 from groundstation.pictures import upright_photo
 from tests.station.harness import decoded, encoded
+
+pillow_heif.register_heif_opener()
 
 
 def marked(mode="RGB"):
@@ -43,11 +46,11 @@ def test_a_photo_is_tagged_upright_and_sent_to_the_aircraft(any_station):
     assert b"someone" not in picture.jpeg
 
 
-@pytest.mark.parametrize("format_name", ["JPEG", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("format_name", ["JPEG", "PNG", "WEBP", "TIFF", "HEIF"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_every_orientation_comes_out_as_a_viewer_shows_it(format_name, orientation):
     shown = ImageOps.exif_transpose(decoded(encoded(marked(), exif=turned(orientation))))
-    jpeg, *size = upright_photo(encoded(marked(), format_name, exif=turned(orientation)))
+    jpeg, *size = upright_photo(encoded(marked(), format_name, exif=turned(orientation).tobytes()))
     assert (tuple(size), corners(decoded(jpeg))) == (shown.size, corners(shown))
 
 
@@ -77,7 +80,7 @@ def test_a_cut_out_is_put_on_white_and_a_large_photo_is_scaled(monkeypatch):
     [
         (b"", "not a JPEG"),
         (encoded(marked())[:-60], "damaged"),
-        (b"\0\0\0\x18ftypheic" + bytes(40), "HEIC"),
+        (b"\0\0\0\x18ftypheic" + bytes(40), "damaged"),
         (encoded(Image.new("1", (9000, 9000)), "PNG"), "80 megapixels"),
     ],
     ids=["empty", "cut short", "heic", "huge"],

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from clickbait import protocol
-from clickbait.records import Tag
+from clickbait.records import Review, SetAside, Tag
 from groundstation import limits
 from groundstation.errors import StoreError
 from groundstation.store import Store
@@ -191,6 +191,24 @@ def test_a_restore_marks_the_tags_that_it_takes_out_and_brings_back(station):
         aircraft.handle(protocol.Restore, **answer)
         assert [tag["undone"] for tag in station.get("/vehicles/v1/tags")] == undone
     assert station.get("/contacts/c1")["verdict"] == "confirmed"  # a find is a find, whatever the model knows
+
+
+def test_a_click_stays_marked_as_set_aside_until_the_aircraft_takes_it(start):
+    def review(*tag_ids, **status):
+        aircraft.status(review=Review([SetAside(tag_id, "t1", b"") for tag_id in tag_ids]), **status)
+        aircraft.report(protocol.Handled("behind the review"))
+        return [tag["id"] for tag in station.get("/vehicles/v1/tags") if tag["set_aside"]]
+
+    station = start()
+    aircraft = station.aircraft()
+    for tag_id in ("insisted on", "wrong"):
+        station.tag(aircraft.preview().frame_id, id=tag_id)
+        aircraft.handle(protocol.Teach, target_id="t1")
+    assert review("insisted on", "wrong", "from a file") == ["insisted on", "wrong"]
+    station.stop()
+    station = start()
+    aircraft = station.aircraft()
+    assert review("wrong") == review(targets=[]) == ["wrong"]
 
 
 def test_a_tag_whose_failed_write_landed_keeps_its_number_and_is_sent(station, monkeypatch):
