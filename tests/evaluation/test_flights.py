@@ -9,9 +9,13 @@ from msgspec.structs import replace
 from clickbait import protocol, targetfile
 from clickbait.evaluation.flights.coco import Label, _labels
 from clickbait.evaluation.flights.recording import Moment
-from clickbait.records import Box, TargetStatus
+from clickbait.evaluation.flights.relearn import Relearning
+from clickbait.records import Box, Point, Result, TargetStatus
+from clickbait.session import Session
+from clickbait.settings import Settings
 from clickbait.sources.sim import Flight
 from groundstation.records import Frame, Order
+from tests.session.simulated_operator import SMALL, frame
 from tests.station.harness import RunningStation, until
 
 SIMULATED = Flight(width=1280, height=720, frames=12)
@@ -46,6 +50,9 @@ def data(tmp_path_factory):
                 status = [TargetStatus("t1", "hiker", "following", box, f"tag-{index}", 0.5, 1, 1)]
         station.order("undo", tag_id="tag-7").raise_for_status()
         aircraft.handle(protocol.Undo)
+        for is_target in (True, None):
+            station.order("answer", question_id="q1", is_target=is_target).raise_for_status()
+            aircraft.handle(protocol.Answer, target_id="t1")
         station.recorded(aircraft)
         until(lambda: len(station.get("/flights")["flights"]) == 2)
     finally:
@@ -63,7 +70,8 @@ def test_flights_are_listed_and_chosen_by_the_start_of_their_id(data, clickbait,
 
 
 def test_another_learner_finds_the_target_from_the_recorded_tags(data, clickbait, tmp_path):
-    assert "Replayed: instant" in clickbait("flights", "replay", "--data", data, "-o", tmp_path)
+    printed = clickbait("flights", "replay", "--data", data, "-o", tmp_path)
+    assert "Replayed: instant" in printed
     results = [json.loads(line) for line in (tmp_path / "results.jsonl").read_text().splitlines()]
     assert [result["frame"] for result in results] == list(range(12))
     assert not results[1]["present"], "a frame is searched before its tag is learned"
@@ -72,6 +80,9 @@ def test_another_learner_finds_the_target_from_the_recorded_tags(data, clickbait
     (target,) = targetfile.decode((tmp_path / "learned.target").read_bytes()).targets
     assert (target.name, list(target.tags)) == ("hiker", ["tag-1", "tag-10", "tag-11"])
     comparison = json.loads((tmp_path / "comparison.json").read_text())
+    (difference,) = comparison["differences"]
+    assert "Answers to questions were left out (1)" in difference
+    assert difference in printed
     # The scripted aircraft never found anything, so it foresaw "not this" alone.
     assert (comparison["flown"]["tags_foreseen"], comparison["replayed"]["tags_foreseen"]) == (1, 2)
 
@@ -112,3 +123,25 @@ def test_the_operator_overrules_the_tracker(said, labels):
     frame = Frame("f", "flight", 0, 0.0, 640, 360, targets=[following])
     tags = [Order("tag", "v1", "tag", kind=kind, x=x, y=y, target_id="t1") for kind, x, y in said]
     assert list(_labels(Moment(frame, None, tags, True), {"first"}, 48)) == labels
+
+
+def test_a_click_that_was_set_aside_is_no_label():
+    misclick = Order("tag", "v1", "tag", kind="target", x=300, y=98, target_id="t1", set_aside=True)
+    assert list(_labels(Moment(Frame("f", "flight", 0, 0.0, 640, 360), None, [misclick], True), set(), 48)) == []
+
+
+@pytest.mark.parametrize("insisted", [False, True])
+def test_a_click_that_the_operator_kept_is_kept_again_and_an_earlier_target_is_owned_up_to(insisted):
+    earlier = TargetStatus("t0", "rock", "lost", None, None, 0.5, 1, 1)
+    moments = []
+    for index, miss_px in [(0, 0), (6, 0), (12, 170)]:
+        box, result = SMALL.box(index), Result(index, False, 0, Point(0, 0), [])
+        x = box.x + (miss_px if box.x < 320 else -miss_px)
+        tag = Order(f"tag-{index}", "v1", "tag", frame_id="f", kind="target", x=x, y=box.y, target_id="t1")
+        recorded = Frame("f", "flight", index, index / 5, 640, 360, result=result, targets=[earlier])
+        moments.append(Moment(recorded, jpeg(frame(index).image), [tag], True))
+    orders = [Order("keep", "v1", "insist", tag_id="tag-12")] * insisted
+    relearning = Relearning(Session(Settings(tracker="none")), {"t1": "hiker"}, orders)
+    list(relearning.play(moments))
+    assert len(relearning.session.review().set_aside) == (not insisted)
+    assert ["from before this flight" in each for each in relearning.comparison.differences] == [True]

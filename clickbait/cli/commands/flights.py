@@ -79,7 +79,7 @@ def replay(
 
         flight = find_flight(recordings, flight_id)
         names = target_names(recordings, flight)
-        relearning = Relearning(Session(settings), names)
+        relearning = Relearning(Session(settings), names, recordings.orders(flight.id))
         relearning.write(
             tqdm(moments(recordings, flight), total=flight.frames, unit="frame", disable=None, leave=False), output
         )
@@ -106,6 +106,6 @@ def coco(
         from clickbait.evaluation.flights.recording import find_flight, moments, target_names
 
         flight = find_flight(recordings, flight_id)
-        tracks = set() if tagged_only else {order.id for order in recordings.tags(flight.id)}
+        tracks = set() if tagged_only else {order.id for order in recordings.tags(flight.id) if not order.set_aside}
         dataset = export_coco(moments(recordings, flight), target_names(recordings, flight), tracks, click_box, output)
     click.echo(f"Wrote {len(dataset['images'])} images and {len(dataset['annotations'])} boxes to {output}")

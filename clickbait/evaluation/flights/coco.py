@@ -68,7 +68,7 @@ def _labels(moment: Moment, tracks: Set[str], click_box_px: float) -> Iterator[L
     boxes = {each.id: each.box for each in moment.frame.targets if each.box and each.tag_id in tracks}
     tracked = dict(boxes)
     clicked: List[Label] = []
-    for order in moment.tags:
+    for order in filter(lambda order: not order.set_aside, moment.tags):
         target_id, followed = order.target_id or "", boxes.get(order.target_id or "")
         if order.kind == "absent":
             tracked.pop(target_id, None)

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import Dict, Iterator, List, Optional
 
-import cv2
-import numpy as np
-
 from clickbait.errors import ClickbaitError
 from clickbait.frames import Image
+from clickbait.photos import decode_photo
 from clickbait.records import DEFAULT_TARGET_NAME
 from groundstation.recordings import Recordings
 from groundstation.records import Flight, Frame, Order
@@ -24,7 +22,10 @@ class Moment:
         """As stored. None if there is none to learn from."""
         if not self.jpeg or self.frame.damaged:
             return None
-        return cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR)
+        try:
+            return decode_photo(self.jpeg, "a stored frame")
+        except ClickbaitError:
+            return None
 
 
 def find_flight(recordings: Recordings, wanted: Optional[str]) -> Flight:
@@ -39,7 +40,7 @@ def find_flight(recordings: Recordings, wanted: Optional[str]) -> Flight:
 
 
 def moments(recordings: Recordings, flight: Flight) -> Iterator[Moment]:
-    """Tagged photos first, then the flight's own frames. Tags that were undone or set aside are left out."""
+    """Tagged photos first, then the flight's own frames. Tags that an undo or a restore removed are left out."""
     tags_on: Dict[str, List[Order]] = {}
     for order in recordings.tags(flight.id):
         tags_on.setdefault(order.tag.frame_id, []).append(order)

@@ -1,7 +1,8 @@
 """Plays a recorded flight to another learner, with the tags that its operator really gave."""
 
+from collections import Counter
 from pathlib import Path
-from typing import Dict, Iterable, Iterator, List, Optional, Set
+from typing import Dict, Iterable, Iterator, List, Optional, Sequence, Set
 
 import cv2
 import msgspec
@@ -16,9 +17,17 @@ from clickbait.files import replacing, write_atomically
 from clickbait.frames import Frame
 from clickbait.records import Result, Tag
 from clickbait.session import Session
-from groundstation.records import Flight, Order
+from groundstation.records import Flight, Order, OrderType
 
 _LONGEST_GAP_S = 2.0  # no tracker is asked to bridge more, as when the link was down
+# What changed the flown model, and is not stored in a form that can be learned again.
+_UNREPEATABLE: Dict[OrderType, str] = {
+    "answer": "Answers to questions were left out ({}), because the station keeps no question's picture.",
+    "restore": "Returns to an earlier model were not repeated ({}), so what was tracked in between was learned.",
+    "load": "Targets that were loaded from the library ({}) started from nothing.",
+    "sensitivity": "Changes of sensitivity were not repeated ({}).",
+}
+_PRELOADED = "The aircraft knew a target from before this flight, which started from nothing here."
 
 
 class Tally(Struct):
@@ -34,17 +43,19 @@ class Comparison(Struct):
     tags_compared: int = 0  # those on a frame with a recorded result
     flown: Tally = field(default_factory=Tally)
     replayed: Tally = field(default_factory=Tally)
+    differences: List[str] = []  # why the same learner would not end with the flown model
     version: int = 1
 
 
 class Relearning:
-    def __init__(self, session: Session, names: Dict[str, str]) -> None:
-        """`names` are those of the recorded targets, by id."""
+    def __init__(self, session: Session, names: Dict[str, str], orders: Sequence[Order]) -> None:
+        """`names` are those of the recorded targets, by id, and `orders` all that the aircraft carried out."""
         if not names:
             raise ClickbaitError("the flight has no tags, so there is nothing to learn from")
         self.session = session
         self.names = names
-        self.comparison = Comparison()
+        self.comparison = Comparison(differences=_differences(orders))
+        self._insisted = {order.tag_id for order in orders if order.type == "insist"}
         self._new_ids: Dict[str, str] = {}
         self._shown: Set[str] = set()
 
@@ -62,7 +73,8 @@ class Relearning:
         ]
         header = "", f"Present, of {totals.frames} frames", f"Foreseen, of {totals.tags_compared} tags"
         skipped = f" {totals.frames_skipped} pruned or damaged frames were skipped." if totals.frames_skipped else ""
-        return f"{tabulate(rows, header)}\nThey agree on presence in {totals.frames_agreeing} frames.{skipped}"
+        agreement = f"They agree on presence in {totals.frames_agreeing} frames.{skipped}"
+        return "\n".join([tabulate(rows, header), agreement, *totals.differences])
 
     def play(self, moments: Iterable[Moment]) -> Iterator[Result]:
         """A tag is learned straight after its frame, without the delay that the operator's had."""
@@ -89,11 +101,16 @@ class Relearning:
         tag = replace(order.tag, target=self.names.get(recorded_id))
         self._new_ids[recorded_id] = self.session.apply(tag, frame, () if in_flight else None)
         self.comparison.tags += 1
+        for click in self.session.review().set_aside:
+            if click.tag_id in self._insisted:
+                self.session.insist(click.tag_id)
 
     def _compare(self, moment: Moment, replayed: Result) -> None:
         totals, flown = self.comparison, moment.frame.result
         if flown is None:
             return
+        if not totals.frames and any(status.id not in self._new_ids for status in moment.frame.targets):
+            totals.differences.append(_PRELOADED)
         self._delete_as_the_operator_did([status.id for status in moment.frame.targets])
         totals.frames += 1
         totals.frames_agreeing += flown.present == replayed.present
@@ -108,6 +125,12 @@ class Relearning:
         for gone in self._shown.difference(shown).intersection(self._new_ids):
             self.session.delete(self._new_ids.pop(gone))
         self._shown = set(shown)
+
+
+def _differences(orders: Sequence[Order]) -> List[str]:
+    standing = (order for order in orders if not order.undone)
+    counts = Counter(order.type for order in standing if order.type != "answer" or order.is_target is not None)
+    return [text.format(counts[kind]) for kind, text in _UNREPEATABLE.items() if counts[kind]]
 
 
 def foresees(result: Result, target_id: Optional[str], tag: Tag) -> bool:
