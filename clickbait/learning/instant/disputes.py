@@ -7,7 +7,6 @@ somewhere else. A change of appearance fails the second test, because the old lo
 from dataclasses import dataclass, replace
 from typing import Callable, List, Tuple
 
-import cv2
 import msgspec
 import numpy as np
 
@@ -19,6 +18,7 @@ from clickbait.learning.instant.examples import Examples
 from clickbait.learning.instant.model import Model
 from clickbait.learning.instant.prior import Prior
 from clickbait.learning.instant.search import Look
+from clickbait.photos import decode_photo
 from clickbait.records import Box
 from clickbait.settings.instant import InstantSettings
 
@@ -109,8 +109,7 @@ class Docket:
             return self
         witnesses, docket = Model(self.prior, theirs), replace(self, open=())
         for click in self.open:
-            image = cv2.imdecode(np.frombuffer(click.frame_jpeg or b"\0", np.uint8), cv2.IMREAD_COLOR)
-            seen = [] if image is None else [look for look in search(image, witnesses) if look.match > _RIVAL_MATCH]
+            seen = [look for look in _searched(click, witnesses, search) if look.match > _RIVAL_MATCH]
             here = any(look.box.contains(click.box.x, click.box.y) for look in seen)
             if not seen:
                 docket = replace(docket, open=(*docket.open, click))
@@ -141,6 +140,14 @@ class Docket:
 
     def _vectors(self, examples: Examples, tag: int) -> np.ndarray:
         return self.prior.embed(examples.descriptors[(examples.tag == tag) & examples.positive & examples.by_operator])
+
+
+def _searched(click: Click, witnesses: Model, search: Searcher) -> List[Look]:
+    try:
+        image = decode_photo(click.frame_jpeg, "a clicked frame")
+    except ClickbaitError:  # a target file's damaged picture must not get every later click refused
+        return []
+    return search(image, witnesses)
 
 
 def _agrees(model: Model, views: np.ndarray) -> bool:
