@@ -73,7 +73,7 @@ def timings_s(station: Clients, call: Call, frames: int, doomed_ids: list[str]) 
     connection = http.client.HTTPConnection("127.0.0.1", station.port)
     for turn, doomed_id in enumerate(doomed_ids):
         url = "/api" + path.format(
-            at=START_AT + frames / FRAMES_PER_S * turn / len(doomed_ids) / 2,
+            at=START_AT + frames / FRAMES_PER_S / 3,
             flight_id=doomed_id if method == "DELETE" else "f",
             saved_id=saved_ids[turn] if "saved_id" in path else None,
             **ids,

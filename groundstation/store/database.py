@@ -25,11 +25,17 @@ class Table(Generic[Record]):
     key: str
     indexes: tuple[tuple[str, ...], ...] = ()
     binary: bool = False  # its records hold bytes
+    clustered: bool = False  # its first index is unique, and is read in long runs, so best kept in that order
     disposable: bool = False  # large and never acknowledged, so best kept out of the others' way
 
     @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys([self.key, *(column for index in self.indexes for column in index)]))
+
+    def index_for(self, query: "Query") -> tuple[str, ...] | None:
+        """The index that was made for just this query. Left to guess, a database may read a whole flight."""
+        named = {*query.where, query.order} - {None}
+        return next((index for index in self.indexes if set(index) == named), None)
 
 
 @dataclass(frozen=True)

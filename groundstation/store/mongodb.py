@@ -60,7 +60,7 @@ class MongoDatabase(Database):
             if self._read_only:
                 raise ClickbaitError(f"{self._name} holds no flights")
             for table in tables:
-                if indexes := [IndexModel([_field(table, column) for column in index]) for index in table.indexes]:
+                if indexes := [IndexModel(_keys(table, index)) for index in table.indexes]:
                     await self._database[table.name].create_indexes(indexes)
             await marks.insert_one({"_id": "clickbait", "version": FORMAT_VERSION})
 
@@ -72,15 +72,21 @@ class MongoDatabase(Database):
 
     async def find(self, table: Table[Record], query: Query) -> list[Record]:
         order = [(_field(table, query.order), -1 if query.reverse else 1)] if query.order else None
+        index = table.index_for(query)
         with self._reporting():
             rows = self._database[table.name].find(
-                _filter(table, query.where), sort=order, limit=query.limit or 0, batch_size=query.limit or 0
+                _filter(table, query.where),
+                sort=order,
+                limit=query.limit or 0,
+                batch_size=query.limit or 0,
+                hint=_keys(table, index) if index else None,
             )
             return msgspec.convert(await rows.to_list(), list[table.record])  # type: ignore[name-defined]
 
     async def count(self, table: Table[Any], where: Where, most: int) -> int:
         with self._reporting():
-            return await self._database[table.name].count_documents(_filter(table, where), limit=most)
+            # Unlike `count_documents`, this counts the index's keys without passing each down a pipeline.
+            return (await self._database.command("count", table.name, query=_filter(table, where), limit=most))["n"]
 
     async def close(self) -> None:
         await self._client.close()
@@ -117,6 +123,10 @@ def _filter(table: Table[Any], where: Where) -> dict[str, Any]:
         if term:
             terms[_field(table, column)] = term
     return terms
+
+
+def _keys(table: Table[Any], index: tuple[str, ...]) -> list[tuple[str, int]]:
+    return [(_field(table, column), 1) for column in index]
 
 
 def _field(table: Table[Any], column: str) -> str:

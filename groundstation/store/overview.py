@@ -1,6 +1,5 @@
 """A flight's timeline and map. They are read from its spans, so they cost what they show, however long the flight."""
 
-import asyncio
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from groundstation.store.tables import SPANS
 
 @dataclass(frozen=True)
 class Overview:
-    """A stretch of one flight, in the finest spans of which there are no more than `most`."""
+    """A stretch of one flight, in no more than `most` spans."""
 
     store: Store
     flight_id: str
@@ -26,18 +25,18 @@ class Overview:
 
     async def map(self) -> tuple[list[Mark], list[Mark]]:
         """The aircraft's track, and the positives, which keep more detail if they are few."""
-        fitting_s = await self._surely_fitting()
-        # Finer spans seldom fit, so these are read while that is found out.
-        spans, track_s, positives_s = await asyncio.gather(
-            self._read(fitting_s), self._finest(fitting_s), self._finest(fitting_s, present=True)
-        )
-        if track_s != fitting_s:
-            spans = await self._read(track_s)
-        positive = spans if positives_s == track_s else await self._read(positives_s, present=True)
-        return (
-            [span.placed for span in spans if span.placed],
-            [span.best for span in positive if span.positives and span.best.lat is not None],
-        )
+        length_s = await self._surely_fitting()
+        spans = await self._read(length_s)
+        track = await self._refined(spans, length_s)
+        positive = await self._refined([span for span in spans if span.positives], length_s, present=True)
+        return [span.placed for span in track if span.placed], [
+            span.best for span in positive if span.best.lat is not None
+        ]
+
+    async def _refined(self, spans: list[Span], length_s: int, **only: bool) -> list[Span]:
+        """Finer ones, if they fit. With over half the room used they seldom do, and would add little."""
+        finest_s = length_s if 2 * len(spans) > self.most else await self._finest(length_s, **only)
+        return spans if finest_s == length_s else await self._read(finest_s, **only)
 
     async def _surely_fitting(self) -> int:
         """The length that fits if the flight has no gaps."""

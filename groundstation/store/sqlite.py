@@ -7,7 +7,7 @@ import asyncio
 import shutil
 import sqlite3
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
@@ -107,11 +107,8 @@ class _File:
             with connection:
                 connection.execute("BEGIN IMMEDIATE")
                 for table in tables:
-                    columns = ", ".join(table.columns)
-                    connection.execute(f"CREATE TABLE {table.name} ({columns}, record, PRIMARY KEY ({table.key}))")
-                    for index in table.indexes:
-                        name = f"{table.name}_by_{'_'.join(index)}"
-                        connection.execute(f"CREATE INDEX {name} ON {table.name} ({', '.join(index)})")
+                    for text in _creation(table):
+                        connection.execute(text)
                 connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
         # Users may delete the previews to free the disk.
@@ -131,9 +128,7 @@ class _File:
         await self._run(self._writer, commit)
 
     async def find(self, table: Table[Record], query: Query) -> list[Record]:
-        condition, values = _condition(query.where)
-        order = f"ORDER BY {query.order} {'DESC' if query.reverse else 'ASC'}" if query.order else ""
-        text = f"SELECT record FROM {table.name} WHERE {condition} {order} LIMIT {query.limit or -1:d}"
+        text, values = _selection(table, query)
         decoder = (msgspec.msgpack if table.binary else msgspec.json).Decoder(table.record)
 
         def read(connection: sqlite3.Connection) -> list[Record]:
@@ -179,6 +174,30 @@ class _File:
             connection.execute(f"PRAGMA journal_size_limit = {_WAL_LIMIT_BYTES}")
             self._connections[thread] = connection
         return self._connections[thread]
+
+
+def _creation(table: Table[Any]) -> Iterator[str]:
+    start = f"CREATE TABLE {table.name} ({', '.join(table.columns)}, record"
+    indexes = list(table.indexes)
+    if table.clustered:
+        yield f"{start}, UNIQUE ({table.key}), PRIMARY KEY ({', '.join(indexes.pop(0))})) WITHOUT ROWID"
+    else:
+        yield f"{start}, PRIMARY KEY ({table.key}))"
+    for index in indexes:
+        yield f"CREATE INDEX {_index_name(table, index)} ON {table.name} ({', '.join(index)})"
+
+
+def _index_name(table: Table[Any], index: tuple[str, ...]) -> str:
+    return f"{table.name}_by_{'_'.join(index)}"
+
+
+def _selection(table: Table[Any], query: Query) -> tuple[str, list[Any]]:
+    condition, values = _condition(query.where)
+    index = table.index_for(query)
+    is_own_order = table.clustered and index == table.indexes[0]
+    source = f"{table.name} INDEXED BY {_index_name(table, index)}" if index and not is_own_order else table.name
+    order = f"ORDER BY {query.order} {'DESC' if query.reverse else 'ASC'}" if query.order else ""
+    return f"SELECT record FROM {source} WHERE {condition} {order} LIMIT {query.limit or -1:d}", values
 
 
 def _statement(change: Change) -> tuple[str, list[Any]]:

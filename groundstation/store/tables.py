@@ -22,7 +22,11 @@ VEHICLES = Table("vehicles", Vehicle, "id")
 FLIGHTS = Table("flights", Flight, "id", (("position",), ("vehicle_id", "position")))
 FRAMES = Table("frames", Frame, "frame_id", _IN_FLIGHT)
 SPANS = Table(
-    "spans", Span, "key", (("flight_id", "length_s", "start_at"), ("flight_id", "length_s", "present", "start_at"))
+    "spans",
+    Span,
+    "key",
+    (("flight_id", "length_s", "start_at"), ("flight_id", "length_s", "present", "start_at")),
+    clustered=True,
 )
 PREVIEWS = Table("previews", Images, "frame_id", (("start_byte",),), binary=True, disposable=True)
 # Kept frames are whole in themselves, so that a tag or a contact depends on nothing that is written lazily.

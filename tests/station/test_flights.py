@@ -1,13 +1,19 @@
 """Recorded flights: paging, the overview, the budget, and reading one back."""
 
+import asyncio
+import sqlite3
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from clickbait import protocol
 from clickbait.errors import ClickbaitError
+from clickbait.records import Pose
 from groundstation.recordings import Recordings
 from groundstation.records import LAST_TIME, Frame, position
+from groundstation.store import flights, open_store
+from groundstation.store.overview import Overview
 from groundstation.store.spans import LENGTHS_S, merged, spans_of
 from tests.station.harness import FOUND, FULL_JPEG, HIKER, PREVIEW_JPEG, START_AT, until
 
@@ -73,6 +79,31 @@ def test_a_clock_that_jumps_costs_no_detail_and_equal_times_lose_no_frame(any_st
     any_station.recorded(aircraft)
     assert any_station.get(f"/flights/{aircraft.flight_id}/timeline")["bucket_s"] == 1
     assert numbers(any_station, aircraft.flight_id, limit=2) == list(range(7))
+
+
+def test_the_overview_reads_no_more_of_a_flight_ten_times_as_long(tmp_path, monkeypatch):
+    """SQLite counts its own steps. One positive in a long flight is what tempts it to read everything."""
+    steps, connect = [], sqlite3.connect
+
+    def counting(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_progress_handler(lambda: steps.append(1), 10)
+        return connection
+
+    async def steps_for(seconds):
+        (folder := tmp_path / str(seconds)).mkdir()
+        frames = [Frame(str(at), "f", at, at, 1, 1, Pose(49, -123), present=at == 7) for at in range(seconds)]
+        async with open_store(folder) as store:
+            await store.write(await flights.rows_adding(store, frames), durable=False)
+            steps.clear()
+            _, positives = await Overview(store, "f", 40).map()
+            await Overview(store, "f", 40, from_at=100, to_at=200).timeline()
+            assert await flights.frames_page(store, "f", None, 10, positives=True) == [frames[7]]
+        assert [mark.frame_id for mark in positives] == ["7"]
+        return len(steps)
+
+    monkeypatch.setattr(sqlite3, "connect", counting)
+    assert asyncio.run(steps_for(5000)) < 1.5 * asyncio.run(steps_for(500))
 
 
 def test_flights_page_newest_first_and_a_reconnection_is_the_same_flight(any_station):
