@@ -1,6 +1,7 @@
 """Runs a frozen backbone on ONNX Runtime, without importing torch."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, List, Optional
 
@@ -57,6 +58,9 @@ class Trunk:
         options.log_severity_level = 3
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = False  # it holds a second copy of every buffer, and gains no time
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        _share_one_arena()
         tuning = {
             _TENSORRT: {"trt_engine_cache_enable": "True", "trt_engine_cache_path": str(self.folder)},
             _CUDA: {"cudnn_conv_algo_search": "HEURISTIC"},  # the default times every algorithm on each new shape
@@ -66,6 +70,13 @@ class Trunk:
             return onnxruntime.InferenceSession(str(self.folder / graph), options, providers=providers)
         except Exception as error:  # its errors share no base class
             raise ClickbaitError(f"could not load the trunk ({error}); delete {self.folder} to remake it") from error
+
+
+@lru_cache(maxsize=None)
+def _share_one_arena() -> None:
+    kind = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = onnxruntime.OrtMemoryInfo("Cpu", kind, 0, onnxruntime.OrtMemType.DEFAULT)
+    onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg(0, -1, -1, -1))
 
 
 def exported_trunk(card: Card, weights: Path) -> Path:

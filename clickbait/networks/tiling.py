@@ -5,7 +5,8 @@ from typing import Callable, List, Tuple
 
 import numpy as np
 
-TILE_PX = 672
+WHOLE_PX = 672  # the longest side that needs no tiles
+_TILE_PX = 512
 _MARGIN_PX = 32  # what a cell at a seam still sees beyond it
 _STRIDE_PX = 16
 
@@ -13,7 +14,7 @@ _STRIDE_PX = 16
 def in_tiles(network: Callable[[np.ndarray], List[np.ndarray]], images: np.ndarray) -> List[np.ndarray]:
     """The maps of (batch, height, width, 3) images, whose sides are multiples of 16."""
     count, height, width = images.shape[:3]
-    if max(height, width) <= TILE_PX:
+    if max(height, width) <= WHOLE_PX:
         return network(images)
     whole: List[np.ndarray] = []
     for (rows, kept_rows), (columns, kept_columns) in product(_spans(height), _spans(width)):
@@ -29,7 +30,7 @@ def in_tiles(network: Callable[[np.ndarray], List[np.ndarray]], images: np.ndarr
 def _spans(length_px: int) -> List[Tuple[slice, slice]]:
     """Along one side: each tile, and the part of it that is kept. One size for all spares a GPU its set-up."""
     length, overlap = length_px // _STRIDE_PX, 2 * _MARGIN_PX // _STRIDE_PX
-    count = max(1, -(-(length - overlap) // (TILE_PX // _STRIDE_PX - overlap)))
+    count = max(1, -(-(length - overlap) // (_TILE_PX // _STRIDE_PX - overlap)))
     side = -(-(length - overlap) // count) + overlap
     starts = np.linspace(0, length - side, count).round().astype(int)
     seams = [0, *(starts[:-1] + side + starts[1:]) // 2, length]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from clickbait.networks.cards import load_card
 from clickbait.networks.runtime import Trunk
-from clickbait.networks.tiling import TILE_PX, in_tiles
+from clickbait.networks.tiling import WHOLE_PX, in_tiles
 from clickbait.sources.sim import Flight
 
 sides = st.integers(2, 130).map(lambda cells: 16 * cells)
@@ -14,7 +14,7 @@ sides = st.integers(2, 130).map(lambda cells: 16 * cells)
 
 @settings(max_examples=25)
 @given(sides, sides)
-@example(TILE_PX + 16, 32)
+@example(WHOLE_PX + 16, 32)
 def test_tiles_are_small_and_of_one_size_and_every_cell_sees_32_px_around_it(height, width):
     shapes = set()
 
@@ -27,7 +27,7 @@ def test_tiles_are_small_and_of_one_size_and_every_cell_sees_32_px_around_it(hei
     images = np.random.default_rng(0).integers(0, 256, (1, height, width, 1), np.uint8)
     tiled = in_tiles(network, images)
     (shape,) = shapes
-    assert max(shape) <= TILE_PX
+    assert max(shape) <= WHOLE_PX
     for maps, whole in zip(tiled, network(images)):
         np.testing.assert_array_equal(maps, whole)
 
