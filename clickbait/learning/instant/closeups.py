@@ -1,7 +1,7 @@
 """Describes a thing from a close-up at the frame's full resolution, so its size in the frame stops mattering."""
 
-from functools import lru_cache
-from typing import List
+from functools import lru_cache, partial
+from typing import Callable, List
 
 import cv2
 import numpy as np
@@ -30,15 +30,27 @@ _LIGHTNESS_BINS, _CHROMA_BINS = _soft_bins([25, 80, 145, 215]), _soft_bins([98, 
 
 def describe(trunk: Trunk, close_ups: np.ndarray) -> np.ndarray:
     """(count, features + COLOUR_BINS): what is in the middle of each close-up, less what surrounds it."""
-    return np.vstack([_describe(trunk, close_ups[i : i + _BATCH]) for i in range(0, len(close_ups), _BATCH)])
+    return np.hstack([features(trunk, close_ups), colours(close_ups)])
 
 
-def _describe(trunk: Trunk, close_ups: np.ndarray) -> np.ndarray:
+def features(trunk: Trunk, close_ups: np.ndarray) -> np.ndarray:
+    return _in_batches(partial(_features, trunk), close_ups)
+
+
+def colours(close_ups: np.ndarray) -> np.ndarray:
+    return _in_batches(_colours, close_ups)
+
+
+def _in_batches(function: Callable[[np.ndarray], np.ndarray], close_ups: np.ndarray) -> np.ndarray:
+    return np.vstack([function(close_ups[i : i + _BATCH]) for i in range(0, len(close_ups), _BATCH)])
+
+
+def _features(trunk: Trunk, close_ups: np.ndarray) -> np.ndarray:
     pooled = []
     for layer in trunk.close_ups(close_ups):
         count, side, _, channels = layer.shape
         pooled.append((_centre(side) - np.float32(_SURROUND_SHARE / side**2)) @ layer.reshape(count, -1, channels))
-    return np.hstack([*pooled, _colours(close_ups)])
+    return np.hstack(pooled)
 
 
 def _colours(close_ups: np.ndarray) -> np.ndarray:

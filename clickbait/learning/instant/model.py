@@ -9,6 +9,7 @@ from typing import Optional, Tuple
 
 import numpy as np
 
+from clickbait.learning.instant.closeups import COLOUR_BINS
 from clickbait.learning.instant.examples import Examples, survivors
 from clickbait.learning.instant.prior import Prior
 from clickbait.learning.instant.scene import SIZES_PX
@@ -62,6 +63,10 @@ class Model:
         support, weights = self._regression
         return _kernel(vectors @ support.T) @ weights
 
+    def colour_likeness(self, colours: np.ndarray) -> np.ndarray:
+        """Of each histogram, to the nearest of the target's: from 0 to 1."""
+        return (colours @ self._positive_colours.T).max(axis=1)
+
     def judge_unseen(self, vectors: np.ndarray, lessons: np.ndarray) -> np.ndarray:
         """What the judge would say of each if it had never had that one's lesson. One inverse serves them all."""
         support, gram, labels = self._system()
@@ -108,6 +113,10 @@ class Model:
     @cached_property
     def _positive_vectors(self) -> np.ndarray:
         return self._vectors[self._positives]
+
+    @cached_property
+    def _positive_colours(self) -> np.ndarray:
+        return self.examples.descriptors[self._positives, -COLOUR_BINS:]
 
     @cached_property
     def _believed(self) -> np.ndarray:

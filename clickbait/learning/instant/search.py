@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import chain
 from typing import List, Sequence, Tuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from clickbait.records import Box, Point
 
 _PATIENCE = 3  # peaks in a row that come to nothing
 _PROMISING = 0.5  # of the threshold
+_LEAST_COLOUR_LIKENESS = 0.42
 _SOFTNESS = 0.12  # of the judge's answer, for each unit of log-odds
 _SENSITIVITY_RANGE = 0.6
 _ROUGH_HEAT = 0.4  # the most that a place may glow without a close look
@@ -34,23 +36,36 @@ class Search:
     looks: List[Look]  # best first
 
 
+class _Hunt:
+    """One target's way down its peaks."""
+
+    def __init__(self, model: Model, spots: List[Spot]) -> None:
+        self.model, self.spots = model, spots
+        self.looks: List[Look] = []
+        self._reached = 0
+
+    def next_spots(self) -> List[Spot]:
+        promising = [look.spot for look in self.looks if look.match > _PROMISING * self.model.threshold]
+        start, self._reached = self._reached, max(map(self.spots.index, promising), default=0) + 1 + _PATIENCE
+        return self.spots[start : self._reached]
+
+    def worth_the_trunk(self, view: View, spots: List[Spot]) -> List[Spot]:
+        """Colour costs a fifth as much, and rules out half the peaks. The strongest is looked at in any light."""
+        likenesses = self.model.colour_likeness(view.colours(spots)) if spots else []
+        return [spot for spot, like in zip(spots, likenesses) if like > _LEAST_COLOUR_LIKENESS or spot == self.spots[0]]
+
+
 def search(view: View, models: Sequence[Model], scale: float) -> List[Search]:
     """The targets go in step, so that their close-ups share the trunk's passes. None changes another's result."""
-    proposals = view.scene(scale).search(np.stack([model.templates for model in models]))
-    seen: List[List[Look]] = [[] for _ in models]
-    while True:
-        wanted = [_next_spots(spots, looks, model) for (_, spots), looks, model in zip(proposals, seen, models)]
-        if not any(wanted):
-            break
-        view.vectors([spot for spots in wanted for spot in spots])
-        for spots, looks, model in zip(wanted, seen, models):
-            looks += look_at(view, model, spots)
-    return [Search(rough, sorted(looks, key=lambda look: -look.match)) for (rough, _), looks in zip(proposals, seen)]
-
-
-def _next_spots(spots: Sequence[Spot], looks: Sequence[Look], model: Model) -> Sequence[Spot]:
-    promising = [rank for rank, look in enumerate(looks, start=1) if look.match > _PROMISING * model.threshold]
-    return spots[len(looks) : max(promising, default=1) + _PATIENCE]
+    roughs, spots = zip(*view.scene(scale).search(np.stack([model.templates for model in models])))
+    hunts = list(map(_Hunt, models, spots))
+    while any(wanted := [hunt.next_spots() for hunt in hunts]):
+        view.colours(list(chain(*wanted)))
+        wanted = [hunt.worth_the_trunk(view, own) for hunt, own in zip(hunts, wanted)]
+        view.vectors(list(chain(*wanted)))
+        for hunt, own in zip(hunts, wanted):
+            hunt.looks += look_at(view, hunt.model, own)
+    return [Search(rough, sorted(hunt.looks, key=lambda look: -look.match)) for rough, hunt in zip(roughs, hunts)]
 
 
 def look_at(view: View, model: Model, spots: Sequence[Spot]) -> List[Look]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from clickbait.frames import Image
-from clickbait.learning.instant.closeups import CLOSE_UP_PX, CONTEXT, describe
+from clickbait.learning.instant.closeups import CLOSE_UP_PX, CONTEXT, colours, features
 from clickbait.learning.instant.crops import Pyramid
 from clickbait.learning.instant.prior import Prior
 from clickbait.learning.instant.scene import Scene, Spot
@@ -26,6 +26,8 @@ class View:
         self.pyramid = Pyramid(_brightened(image))
         self.searches: Dict[str, Any] = {}  # by target: the model that searched, and what it found
         self._scene: Optional[Scene] = None
+        self._close_ups: Dict[Spot, Image] = {}
+        self._colours: Dict[Spot, np.ndarray] = {}
         self._descriptors: Dict[Spot, np.ndarray] = {}
         self._vectors: Dict[Spot, np.ndarray] = {}
 
@@ -37,6 +39,14 @@ class View:
     def close_up(self, spot: Spot) -> Image:
         x, y, size_px = spot
         return self.pyramid.cut(x, y, CONTEXT * size_px, CLOSE_UP_PX)
+
+    def colours(self, spots: Sequence[Spot]) -> np.ndarray:
+        new = [spot for spot in spots if spot not in self._colours]
+        if new:
+            close_ups = np.array([self.close_up(spot) for spot in new])
+            self._close_ups.update(zip(new, close_ups))
+            self._colours.update(zip(new, colours(close_ups)))
+        return np.array([self._colours[spot] for spot in spots])
 
     def describe(self, spots: Sequence[Spot]) -> np.ndarray:
         self._study(spots)
@@ -50,7 +60,10 @@ class View:
     def _study(self, spots: Sequence[Spot]) -> None:
         new = [spot for spot in spots if spot not in self._vectors]
         if new:
-            descriptors = describe(self.trunk, np.array([self.close_up(spot) for spot in new]))
+            histograms = self.colours(new)
+            descriptors = np.hstack(
+                [features(self.trunk, np.array([self._close_ups[spot] for spot in new])), histograms]
+            )
             self._descriptors.update(zip(new, descriptors))
             self._vectors.update(zip(new, self.prior.embed(descriptors)))
 
