@@ -146,11 +146,15 @@ def test_a_target_from_another_backbone_is_refused_by_name(session):
         session.load(other.export())
 
 
-def test_a_poor_likeness_found_long_after_the_target_left_is_followed_but_not_learned(session):
+@pytest.mark.parametrize("break_", ["a long absence", "a cut", "a file"])
+def test_a_poor_likeness_found_after_a_break_is_followed_but_not_learned(session, break_):
     click(session, 0)
-    empty = Frame(0, np.full_like(frame(0).image, 120))
-    for _ in range(65):
-        session.step(empty)
+    if break_ == "a file":
+        session.load(session.export())
+    elif break_ == "a cut":
+        session.step(Frame(0, np.full_like(frame(0).image, 220)))
+    else:
+        fly(session, [120] * 65)
     for index in range(1, 6):
         session.step(Frame(index, cv2.GaussianBlur(frame(index).image, (0, 0), 2)))
     assert (status(session).tracking, status(session).training_events) == ("following", 1)

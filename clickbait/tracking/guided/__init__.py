@@ -36,7 +36,8 @@ class GuidedTracker(Tracker):
         self._learner, self._target_id = learner, target_id
         self._clicked: Optional[Tuple[Image, Box]]
         self._frames = self._missed = 0
-        self._trust = Trust()
+        self._camera, self._trust = CameraMotion(), Trust()
+        self._trust.elsewhere()  # until a click, the target is known only from a file or from photos
         self.roam()
 
     @property
@@ -50,7 +51,6 @@ class GuidedTracker(Tracker):
 
     def roam(self) -> bool:
         self._trust.broken()
-        self._camera = CameraMotion()
         self._lock: Optional[Lock] = None
         self._glimpse: Optional[Box] = None
         self._clicked = None
@@ -59,9 +59,11 @@ class GuidedTracker(Tracker):
     def update(self, image: Image) -> Optional[Box]:
         if self._clicked is not None:
             (first, box), self._clicked = self._clicked, None
-            self._camera.shift_px(first)
+            self._camera.since_last(first)
             self._lock_on(first, box)
-        shift_px = self._camera.shift_px(image)
+        shift_px, cut = self._camera.since_last(image)
+        if cut:
+            self._trust.elsewhere()
         self._frames += 1
         match = self._follow(image, shift_px) if self._lock else None
         if match is None:

@@ -23,11 +23,15 @@ class Trust:
     def broken(self) -> None:
         self._proof = max(self._proof, _PROOF_AFTER_BREAK)
 
+    def elsewhere(self) -> None:
+        """Nothing says that the target is anywhere near."""
+        self._proof = _PROOF_AFTER_ABSENCE
+
     def saw(self, match: Optional[float]) -> None:
         """Once a frame; None when the target is lost."""
         slid = match is not None and self and match < self._last_match - _SUDDEN_FALL
         if slid or self._doubted_frames > _BRIEF_FRAMES:
-            self._proof = _PROOF_AFTER_ABSENCE
+            self.elsewhere()
         if match is not None and match >= self._proof:
             self._doubted_frames, self._proof, self._last_match = 0, 0.0, match
         else:
