@@ -45,7 +45,7 @@ class Recordings:
         return self._runner.run(flights.with_totals(self._store, rows))
 
     def tags(self, flight_id: str) -> list[Order]:
-        """The tags that the aircraft learned and did not undo, in the order in which it got them."""
+        """The tags that the aircraft took and did not undo, oldest first. Some may be set aside."""
         return [order for order in self.orders(flight_id) if order.type == "tag" and not order.undone]
 
     def orders(self, flight_id: str) -> list[Order]:

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 
-from groundstation.exports.entry import FIELDS, Entry, Format, Value
+from groundstation.exports.entry import FIELDS, Entry, Format, Value, printable
 
 # A spreadsheet runs a cell that starts with one of these signs, in some locales at full width too. One that expects
 # semicolons or tabs starts cells in the middle of ours, whatever the quotes.
@@ -21,7 +21,7 @@ def write(entries: Sequence[Entry]) -> bytes:
 
 
 def _cell(value: Value) -> Value:
-    return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value
+    return _FORMULA.sub(r"\1'", printable(value)) if isinstance(value, str) else value
 
 
 FORMAT = Format("CSV", "text/csv; charset=utf-8", write)

@@ -10,7 +10,7 @@ from clickbait.records import Contact, Location
 from groundstation.coordinates import coordinates
 from groundstation.records import StoredContact
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 Value = str | int | float | None
 
@@ -74,9 +74,14 @@ FIELDS = (
 )
 
 
+def printable(text: str) -> str:
+    """Without what XML forbids, at which CSV's readers also stop short or which they skip."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
 def add_element(parent: ElementTree.Element, tag: str, text: Value = None, /, **attributes: str) -> ElementTree.Element:
     element = ElementTree.SubElement(parent, tag, attributes)
-    element.text = None if text is None else _NOT_IN_XML.sub("\ufffd", str(text))
+    element.text = None if text is None else printable(str(text))
     return element
 
 

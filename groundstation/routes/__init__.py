@@ -1,5 +1,6 @@
 """One router for each resource, and the little that they share. docs/http-api.md is their reference."""
 
+import io
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ from urllib.parse import quote
 import msgspec
 from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.requests import HTTPConnection
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
 from clickbait.records import MAX_NAME_LENGTH
@@ -46,6 +47,14 @@ def file_of(*media_types: str) -> dict[str, Any]:
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+async def uploaded(request: Request) -> bytes:
+    """`request.body()` would hold a large file twice."""
+    buffer = io.BytesIO()
+    async for chunk in request.stream():
+        buffer.write(chunk)
+    return buffer.getvalue()
 
 
 def json(value: Any, status: int = 200) -> Response:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from groundstation import limits, pictures
 from groundstation.errors import NotFoundError, StoreError
-from groundstation.routes import FILE_BODY, TheStation, file_of, json
+from groundstation.routes import FILE_BODY, TheStation, file_of, json, uploaded
 
 router = APIRouter()
 
@@ -51,4 +51,4 @@ async def hold_frame(station: TheStation, frame_id: str) -> Response:
 
 @router.post("/photos", status_code=201, openapi_extra=FILE_BODY)
 async def add_photo(station: TheStation, request: Request) -> Response:
-    return json(await station.archive.add_photo(await request.body()), 201)
+    return json(await station.archive.add_photo(await uploaded(request)), 201)

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from groundstation.routes import FILE_BODY, Body, Name, TheStation, download, file_of, json
+from groundstation.routes import FILE_BODY, Body, Name, TheStation, download, file_of, json, uploaded
 
 router = APIRouter(prefix="/targets")
 
@@ -18,7 +18,7 @@ async def list_targets(station: TheStation) -> Response:
 
 @router.post("", status_code=201, openapi_extra=FILE_BODY)
 async def upload_target(station: TheStation, request: Request, name: Name) -> Response:
-    return json(await station.library.upload(name, await request.body()), 201)
+    return json(await station.library.upload(name, await uploaded(request)), 201)
 
 
 @router.get("/{saved_id}/file", **file_of("application/octet-stream"))

@@ -81,6 +81,7 @@ def test_csv_keeps_the_aircrafts_position_out_of_the_finds_columns(tmp_path):
         ("unknown", "", "", "", False),
     ]
     assert rows[0]["target"] == f"'{NAME}"
+    assert rows[0]["note"].endswith("$[note] \ufffd")
     assert tuple(Entry.of(CONTACTS[0]).fields) == FIELDS
 
 
