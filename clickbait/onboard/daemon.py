@@ -18,10 +18,10 @@ import msgspec
 
 from clickbait import protocol, targetfile
 from clickbait.errors import ClickbaitError
+from clickbait.heap import tune_heap
 from clickbait.onboard.address import StationAddress
 from clickbait.onboard.conversation import Aircraft
 from clickbait.onboard.exchange import Exchange
-from clickbait.onboard.heap import share_one_heap
 from clickbait.onboard.inbox import Inbox
 from clickbait.onboard.journal import Journal
 from clickbait.onboard.link import Link
@@ -66,7 +66,8 @@ class Equipment:
 @contextmanager
 def equip(settings: Settings, plan: Plan) -> Iterator[Equipment]:
     """Open everything that can be refused, the quickest first."""
-    share_one_heap()
+    # Otherwise each 4K frame that a thread frees is kept, and for that thread alone.
+    tune_heap(kept_bytes=2**25, largest_on_heap_bytes=2**24, arenas=1)
     sys.setswitchinterval(_SWITCH_THREADS_S)
     with ExitStack() as opened:
         target_file = _read_target_file(plan.target_file) if plan.target_file else None
