@@ -26,6 +26,24 @@ WINDOW_PX = {"width": 1280, "height": 720}
 _PATIENCE_S = 60
 _OFFLINE = ("background-networking", "component-update", "sync", "quic", "extensions", "default-apps")
 
+# The browser reports when marked text reached the screen. This text is added in the same frame as the change.
+_WHEN_PAINTED = """window.whenPainted = (isThere) => new Promise((resolve) => {
+    const changes = new MutationObserver(() => {
+        if (!isThere()) return;
+        changes.disconnect();
+        const mark = Object.assign(document.createElement("p"), { textContent: "x", elementTiming: "mark" });
+        Object.assign(mark.style, { position: "fixed", top: 0 });
+        const paints = new PerformanceObserver((list) => {
+            paints.disconnect();
+            mark.remove();
+            resolve(list.getEntries()[0].renderTime);
+        });
+        paints.observe({ type: "element" });
+        document.body.append(mark);
+    });
+    changes.observe(document, { attributes: true, childList: true, characterData: true, subtree: true });
+})"""
+
 
 class Page:
     def __init__(self, devtools: ClientConnection, browser: psutil.Process) -> None:
@@ -66,7 +84,7 @@ class Page:
 
 @contextmanager
 def chromium() -> Iterator[Page]:
-    """A blank page in a new browser."""
+    """A blank page in a new browser. In what it opens, `whenPainted(condition)` promises the time of that paint."""
     program = shutil.which("chromium")
     if program is None:
         raise RuntimeError("chromium is not on PATH")
@@ -79,6 +97,8 @@ def chromium() -> Iterator[Page]:
                 with connect(_devtools_url(Path(profile)), max_size=None, proxy=None) as devtools:
                     page = Page(devtools, psutil.Process(process.pid))
                     page.call("Emulation.setDeviceMetricsOverride", **WINDOW_PX, deviceScaleFactor=1, mobile=False)
+                    page.call("Page.enable")
+                    page.call("Page.addScriptToEvaluateOnNewDocument", source=_WHEN_PAINTED)
                     _let_settle(page)
                     yield page
             finally:

@@ -1,15 +1,16 @@
-"""The operator's page in a real browser: a click, the live video, loading, a long flight and many contacts."""
+"""The operator's page in a real browser: a click and the live video here, and the rest in `page_records`."""
 
 import re
-import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from statistics import median, quantiles
 
 import httpx
 
+from benchmarks import page_records
 from benchmarks.browser import Page, attached
 from benchmarks.harness import COMMAND, Bench, Figure
 from clickbait.records import Box
@@ -18,24 +19,8 @@ from clickbait.sources.sim import Flight
 _CLICKS = 40
 _PRESS_S = 0.1  # a finger's; the picture stands still meanwhile, so the click names a frame at least this old
 _BETWEEN_CLICKS_S = 0.25
+_WATCHED_FRAMES = 60
 
-# The browser reports when marked text reached the screen. This text is added in the same frame as the change.
-_WHEN_PAINTED = """window.whenPainted = (isThere) => new Promise((resolve) => {
-    const changes = new MutationObserver(() => {
-        if (!isThere()) return;
-        changes.disconnect();
-        const mark = Object.assign(document.createElement("p"), { textContent: "x", elementTiming: "mark" });
-        Object.assign(mark.style, { position: "fixed", top: 0 });
-        const paints = new PerformanceObserver((list) => {
-            paints.disconnect();
-            mark.remove();
-            resolve(list.getEntries()[0].renderTime);
-        });
-        paints.observe({ type: "element" });
-        document.body.append(mark);
-    });
-    changes.observe(document, { attributes: true, childList: true, characterData: true, subtree: true });
-})"""
 # A picture's heat map came with it, from a model that had learned `data-clicks` clicks.
 _TIME_CLICK = """{
     const [picture, heat] = [".picture", "canvas.heat"].map((name) => document.querySelector(name));
@@ -49,6 +34,17 @@ _ON_SCREEN = """{
     const picture = document.querySelector(".picture");
     [+picture.dataset.frame, picture.getBoundingClientRect().toJSON()];
 }"""
+_WATCH_FRAMES = f"""new Promise((resolve) => {{
+    let left = {_WATCHED_FRAMES};
+    const frames = new MutationObserver(() => --left || resolve());
+    frames.observe(document.querySelector(".picture"), {{ attributeFilter: ["data-frame-id"] }});
+}})"""
+
+
+@dataclass(frozen=True)
+class Watched:
+    clicks_ms: dict[str, list[float]]
+    frame_ms: float
 
 
 @dataclass(frozen=True)
@@ -60,22 +56,35 @@ class Video:
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    yield from _click_figures(bench, Video("the demo", "sim:frames=280", Flight().width, Flight().box))
+    videos = [Video("the demo", "sim:frames=280", Flight().width, Flight().box)]
+    for height in (360, 720, 2160):
+        footage = bench.studio.footage(height, 300 if height <= 720 else 100)
+        videos.append(Video(f"{height}p", str(footage.path), footage.width, footage.boxes.__getitem__))
+    demo = None
+    for video in videos:
+        watched = watch(bench, video, _CLICKS if demo is None or bench.full else _CLICKS // 2)
+        demo = demo or watched
+        for which, times_ms in watched.clicks_ms.items():
+            what = f"{video.name}: {which} click to its heat map"
+            usual_ms, slow_ms = median(times_ms), quantiles(times_ms, n=20, method="inclusive")[-1]
+            yield Figure(f"{what}, median", usual_ms, "ms", usual_ms / median(demo.clicks_ms[which]), "the demo's")
+            yield Figure(f"{what}, 95th percentile", slow_ms, "ms", at_most=150)
+        what = f"{video.name}: the browser's CPU time for a frame"
+        yield Figure(what, watched.frame_ms, "ms", watched.frame_ms / demo.frame_ms, "the demo's")
+    yield from page_records.figures(bench)
 
 
-def _click_figures(bench: Bench, video: Video) -> Iterator[Figure]:
+def watch(bench: Bench, video: Video, clicks: int) -> Watched:
     with _demo(bench, video.source) as (url, api), attached(url, bench.token) as page:
         page.wait_for("document.querySelector('.picture')")
-        page.evaluate(_WHEN_PAINTED)
-        firsts, furthers = [], []
-        for _ in range(_CLICKS):
+        clicks_ms: dict[str, list[float]] = {"a first": [], "a further": []}
+        for _ in range(clicks):
             _forget_targets(api, page)
-            firsts.append(_time_click(page, video))
-            furthers.append(_time_click(page, video))
-    for which, times_ms in (("first", firsts), ("further", furthers)):
-        slow_ms = statistics.quantiles(times_ms, n=20, method="inclusive")[-1]
-        yield Figure(f"{which} click to heat map, {video.name}: median", statistics.median(times_ms), "ms")
-        yield Figure(f"{which} click to heat map, {video.name}: 95th percentile", slow_ms, "ms", at_most=150)
+            for times_ms in clicks_ms.values():
+                times_ms.append(_time_click(page, video))
+        before_s = page.cpu_s()
+        page.evaluate(_WATCH_FRAMES)
+        return Watched(clicks_ms, (page.cpu_s() - before_s) * 1000 / _WATCHED_FRAMES)
 
 
 @contextmanager
