@@ -5,6 +5,7 @@ import math
 import re
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from playwright.sync_api import expect
 from tests.browser.conftest import FLIGHT
 from tests.browser.processes import Station, eventually
 from tests.sources.simulated import write_video
+from tests.station.harness import StationProcess
 
 # Counts the notes that the page plays, across reloads, and lets the test cut the live socket.
 _LISTEN = """
@@ -181,6 +183,33 @@ def test_offline_tiles_and_a_find_that_cannot_be_located(sit_down, tmp_path):
         expect(page.locator(".pin.seen_from.chosen")).to_contain_text("Seen from here")
         expect(page.locator(".contact-detail")).to_contain_text("where the aircraft was, not where the find is")
         assert page.locator(".pin.located, .error-circle").count() == 0
+
+
+def test_a_flight_is_deleted_with_its_contacts_once_it_has_ended(sit_down, tmp_path):
+    with closing(StationProcess(tmp_path)) as station:
+        aircraft = station.aircraft()
+        aircraft.see(aircraft.preview(present=True))
+        station.recorded(aircraft)
+        url = f"http://127.0.0.1:{station.port}"
+        operator = sit_down(SimpleNamespace(url=url))
+        page = operator.page
+        page.goto(f"{url}/#token={station.token}")
+        page.get_by_role("link", name="Flights").click()
+        expect(operator.button("Delete this flight")).to_be_disabled()
+        aircraft.socket.close()
+
+        for answer in ["Cancel", "Delete"]:
+            operator.button("Delete this flight").click()
+            expect(page.locator("dialog")).to_contain_text("its contacts are deleted for good")
+            operator.button(answer).click()
+        expect(page.locator("dialog")).to_contain_text("may only be out of range")
+        assert len(station.get("/flights")["flights"]) == 1
+        operator.button("Delete").click()
+
+        expect(page.locator(".no-flight")).to_have_text("No flight is recorded yet.")
+        assert station.get("/flights")["flights"] == []
+        page.get_by_role("link", name="Live").click()
+        expect(page.locator(".contacts")).to_contain_text("What the aircraft finds is listed here.")
 
 
 def write_tiles(path, lat=47.218, lon=9.042, zoom=15):

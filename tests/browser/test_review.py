@@ -22,6 +22,8 @@ def test_a_misclick_is_shown_beside_the_video_and_can_be_kept(operator, demo):
     eventually(lambda: review()["set_aside"] == [], "the aircraft to take the click back")
     expect(page.locator(".set-aside")).to_have_count(0)
     assert not operator.tags()[-1]["undone"]
+    page.keyboard.press("z")
+    eventually(lambda: operator.tags()[-1]["undone"], "the click that was kept to be undone")
 
 
 def test_the_history_goes_back_to_before_a_click(operator, demo):
@@ -32,6 +34,12 @@ def test_the_history_goes_back_to_before_a_click(operator, demo):
     operator.button("Go back to before this").click()
     expect(operator.page.locator(".model-history span").first).to_have_text("Went back to an earlier model")
     assert demo.targets(demo.vehicle_id)[0]["clicks"] == 1
+    stages = operator.clicks.filter(has_text="Click on").locator(".stage-badge")
+    expect(stages.first).to_have_text("Undone")
+    expect(stages.nth(1)).to_have_text("Learned")
+
+    operator.page.get_by_role("button", name="Go back to before this").first.click()
+    expect(stages.first).to_have_text("Learned")
 
 
 def test_a_question_is_answered_with_one_key_and_the_answer_undone(sit_down, tmp_path):

@@ -77,7 +77,6 @@ def test_a_target_is_saved_downloaded_uploaded_and_loaded(operator, demo, tmp_pa
 
     (tmp_path / "notes.txt").write_text("not a target")
     page.locator("input[type=file]").set_input_files([file, tmp_path / "notes.txt"])
-    page.locator(".library li", has_text="notes").get_by_role("button", name="Load", exact=True).click()
     expect(page.locator(".notices")).to_contain_text("is not a target file")
     uploaded = page.locator(".library li", has_text="Red jacket")
     uploaded.get_by_role("button", name="Load", exact=True).click()

@@ -50,11 +50,11 @@ export async function get<T>(url: string): Promise<T> {
   return (await call(url, { signal: AbortSignal.timeout(PATIENCE_MS) })).json();
 }
 
-export async function getBlob(url: string, signal?: AbortSignal) {
-  return (await call(url, { signal })).blob();
+export async function getBlob(url: string, priority?: RequestPriority) {
+  return (await call(url, { priority })).blob();
 }
 
-export async function send<T = undefined>(method: "POST" | "PATCH" | "DELETE", url: string, body?: object): Promise<T> {
+export async function send<T = undefined>(method: "POST" | "PATCH", url: string, body?: object): Promise<T> {
   const response = await call(url, {
     method,
     body: JSON.stringify(body),
@@ -62,6 +62,11 @@ export async function send<T = undefined>(method: "POST" | "PATCH" | "DELETE", u
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
   return response.status === 204 ? (undefined as T) : response.json();
+}
+
+/** It waits however long that takes, since a long flight is many rows. */
+export async function remove(url: string) {
+  await call(url, { method: "DELETE" });
 }
 
 export async function upload<T>(url: string, file: Blob): Promise<T> {

@@ -3,10 +3,11 @@ import { History } from "lucide-preact";
 import { get, path, withQuery } from "../api/http";
 import type { Flight } from "../api/types";
 import { flightId, flightLink } from "../state/route";
-import { vehicles } from "../state/station";
+import { isFlying } from "../state/station";
 import { Button } from "../ui/Button";
 import { useLoaded } from "../ui/hooks";
 import { count, dayAndMinute, duration } from "../ui/words";
+import { deletedFlightIds } from "./DeleteFlight";
 import { RecordedFlight } from "./RecordedFlight";
 
 const REFRESH_MS = 5000;
@@ -15,9 +16,9 @@ export function FlightsView() {
   const pages = useSignal(1);
   const wanted = flightId.value;
   const list = useLoaded(() => flightPages(pages.peek()), [pages.value], REFRESH_MS);
-  const flights = list.data.value?.flights ?? [];
+  const flights = list.data.value?.flights.filter(({ id }) => !deletedFlightIds.value.includes(id)) ?? [];
   const listed = flights.find(({ id }) => id === wanted);
-  const needsLookup = wanted !== "" && list.data.value !== null && !listed;
+  const needsLookup = wanted !== "" && list.data.value !== null && !listed && !deletedFlightIds.value.includes(wanted);
   const older = useLoaded(
     async () => (needsLookup ? get<Flight>(path`/flights/${wanted}`) : null),
     [wanted, needsLookup],
@@ -69,13 +70,12 @@ async function flightPages(pages: number, cursor?: string): Promise<{ flights: F
 }
 
 function FlightRow({ flight, current }: { flight: Flight; current: boolean }) {
-  const flying = vehicles.value.some(({ online, flight_id }) => online && flight_id === flight.id);
   return (
     <li>
       <a href={flightLink(flight.id)} aria-current={current} title={flight.source}>
         <span class="row spread">
           <b>{dayAndMinute(flight.started_at)}</b>
-          {flying && <span class="badge confirmed">Flying</span>}
+          {isFlying(flight.id) && <span class="badge confirmed">Flying</span>}
         </span>
         <bdi class="clipped">{flight.vehicle_name}</bdi>
         <small>

@@ -9,6 +9,7 @@ import { useShortcuts } from "../ui/shortcuts";
 import { dateAndTime } from "../ui/words";
 import { TeachBar } from "../viewer/TeachBar";
 import { Viewer } from "../viewer/Viewer";
+import { DeleteFlight } from "./DeleteFlight";
 import type { Player } from "./player";
 import { Timeline } from "./Timeline";
 
@@ -31,7 +32,10 @@ export function Playback({ flight, player }: { flight: Flight; player: Player })
           {frame ? dateAndTime(frame.captured_at) : flight.vehicle_name}
           {frame && <small> frame {frame.frame}</small>}
         </h2>
-        <TargetPicker vehicleId={flight.vehicle_id} />
+        <div class="row">
+          <TargetPicker vehicleId={flight.vehicle_id} />
+          <DeleteFlight flight={flight} />
+        </div>
       </header>
       <Viewer vehicleId={flight.vehicle_id} shot={player.shot} moving={playing} highlight={contact?.box}>
         {player.empty.value && (

@@ -9,6 +9,8 @@ import { loadShot, type Shot } from "../viewer/shot";
 
 /** Playback skips over longer gaps, such as those between positives. */
 const LONGEST_WAIT_S = 0.5;
+/** A frame that was searched again after a click is recorded twice, under one time. */
+const SAME_MOMENT_S = 1e-4;
 
 export type Player = ReturnType<typeof makePlayer>;
 
@@ -20,7 +22,7 @@ export function makePlayer(flightId: string) {
   let requests = 0;
 
   async function framesFrom(at: number | undefined, reverse: boolean) {
-    const query = { at, reverse, positives: positivesOnly.peek(), limit: 2 };
+    const query = { at, reverse, positives: positivesOnly.peek(), limit: 1 };
     return (await get<{ frames: Frame[] }>(withQuery(path`/flights/${flightId}/frames`, query))).frames;
   }
 
@@ -35,8 +37,8 @@ export function makePlayer(flightId: string) {
   }
 
   async function neighbour(direction: 1 | -1) {
-    const here = shot.value?.frame;
-    return (await framesFrom(here?.captured_at, direction < 0)).find(({ frame_id }) => frame_id !== here?.frame_id);
+    const at = shot.value?.frame.captured_at;
+    return (await framesFrom(at === undefined ? at : at + direction * SAME_MOMENT_S, direction < 0))[0];
   }
 
   async function nearest(at?: number) {

@@ -7,26 +7,28 @@ import { MapPanel } from "../map/MapPanel";
 import { vehicle, vehicleId, vehicles } from "../state/station";
 import { isStale, newest } from "../state/video";
 import { openDialog } from "../ui/Dialog";
-import { useLoaded } from "../ui/hooks";
+import { useLoaded, useSampled } from "../ui/hooks";
 import { FrameDialog } from "../viewer/FrameDialog";
 
 const REFRESH_MS = 2000;
+/** An aircraft crosses a few pixels in this time, and redrawing the map costs as much as a frame of video. */
+const MOVE_EVERY_MS = 333;
 const POINTS = { watched: 1500, other: 300 };
 /** Other aircraft report once a second, so their places count as stale later than video does. */
 const UNWATCHED_STALE_AFTER_S = 4;
 
+const placeAircraft = () =>
+  vehicles.value.flatMap(({ id, name, flight_id, latest }): Aircraft[] => {
+    const main = id === vehicleId.value;
+    const watched = main ? newest.value : null;
+    const seen = watched ?? latest;
+    if (!seen) return [];
+    const stale = watched ? isStale(watched) : ageS(seen) > UNWATCHED_STALE_AFTER_S;
+    return [{ flightId: flight_id, name, pose: seen.pose, footprint: seen.footprint, stale, main }];
+  });
+
 export function LiveMap() {
-  const aircraft = useComputed(() =>
-    vehicles.value.flatMap(({ id, name, flight_id, latest }): Aircraft[] => {
-      const watched = id === vehicleId.value ? newest.value : null;
-      const seen = watched ?? latest;
-      if (!seen) return [];
-      const stale = watched ? isStale(watched) : ageS(seen) > UNWATCHED_STALE_AFTER_S;
-      return [
-        { flightId: flight_id, name, pose: seen.pose, footprint: seen.footprint, stale, main: id === vehicleId.value },
-      ];
-    }),
-  );
+  const aircraft = useSampled(placeAircraft, MOVE_EVERY_MS);
   const flightIds = useComputed(() => vehicles.value.flatMap((it) => (it.latest ? [it.flight_id] : [])).join()).value;
   const mainId = useComputed(() => vehicle.value?.flight_id).value;
 

@@ -1,11 +1,10 @@
-import { useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
 import { ageS } from "../api/clock";
 import { link } from "../api/socket";
 import type { Vehicle } from "../api/types";
 import { inTouch } from "../state/station";
 import { chosenTarget, targetsOf } from "../state/teaching";
 import { delayS, isStale, newest, shot, videoState } from "../state/video";
+import { useSampled } from "../ui/hooks";
 import { duration, TRACK_LABELS } from "../ui/words";
 
 const READABLE_MS = 500;
@@ -35,13 +34,10 @@ export function VideoStatus({ vehicle }: { vehicle: Vehicle }) {
 
 function Readouts({ vehicle }: { vehicle: Vehicle }) {
   // Figures that changed with every frame could not be read.
-  const flowing = useSignal<{ delayS: number | null } | null>(null);
-  useEffect(() => {
-    const timer = setInterval(() => {
-      flowing.value = newest.value && !isStale(newest.value) ? { delayS: delayS.value } : null;
-    }, READABLE_MS);
-    return () => clearInterval(timer);
-  }, []);
+  const flowing = useSampled(
+    () => (newest.value && !isStale(newest.value) ? { delayS: delayS.value } : null),
+    READABLE_MS,
+  );
   const [now, pose] = [flowing.value, vehicle.latest?.pose];
   return (
     <dl class="readouts">

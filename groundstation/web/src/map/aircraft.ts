@@ -13,7 +13,7 @@ export interface Aircraft extends Viewpoint {
 export const positionOf = (aircraft?: Aircraft) =>
   aircraft?.pose?.lat == null || aircraft.pose.lon === null ? null : L.latLng(aircraft.pose.lat, aircraft.pose.lon);
 
-/** Aircraft and their footprints. It moves with every frame, so its shapes are kept and updated. */
+/** Aircraft and their footprints. They keep moving, so their shapes are kept and updated. */
 export function aircraftLayer(map: L.Map) {
   const shapes = new Map<string, ReturnType<typeof makeShapes>>();
 

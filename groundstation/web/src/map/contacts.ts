@@ -9,7 +9,7 @@ const LABEL_PX = { width: 130, height: 18 };
 
 /** A located find is a solid pin in its error circle. "Seen from here" is a hollow diamond with no circle. */
 export function contactsLayer(map: L.Map) {
-  const drawn = new Map<string, { look: string; marker: L.Marker; circle: L.Circle | null }>();
+  const drawn = new Map<string, { look: string; place?: string; marker: L.Marker; circle: L.Circle | null }>();
 
   function draw(contact: Contact, location: Location, open: boolean) {
     const classes = `${location.kind} ${contact.verdict} ${open ? "chosen" : ""}`;
@@ -53,9 +53,11 @@ export function contactsLayer(map: L.Map) {
     for (const contact of contacts) {
       const { id, location } = contact;
       if (!location) continue;
+      const place = `${location.lat} ${location.lon} ${location.radius_m}`;
+      if (drawn.get(id)?.place === place) continue;
       // A pin that has only moved is kept, or a revision could swallow the click on it.
       const shapes = drawn.get(id) ?? { look: lookOf(contact), ...draw(contact, location, id === openId) };
-      drawn.set(id, shapes);
+      drawn.set(id, { ...shapes, place });
       shapes.marker.setLatLng(latLngOf(location));
       shapes.circle?.setLatLng(latLngOf(location)).setRadius(location.radius_m ?? 0);
     }

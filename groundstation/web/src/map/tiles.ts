@@ -10,7 +10,7 @@ class StationTiles extends L.TileLayer {
   protected override createTile(coords: L.Coords, done: L.DoneCallback) {
     const tile = document.createElement("img");
     tile.alt = "";
-    getBlob(this.getTileUrl(coords))
+    getBlob(this.getTileUrl(coords), "low")
       .then((blob) => {
         const source = URL.createObjectURL(blob);
         tile.src = source;

@@ -15,6 +15,8 @@ export const unreadIds = remembered<string[]>("unread", [], "sessionStorage");
 export const alertIds = signal<string[]>([]);
 
 export function noteContacts(contacts: Contact[], pushed = false) {
+  // The alert of a contact that has gone with its flight could never be closed.
+  if (!pushed) alertIds.value = alertIds.value.filter((id) => contacts.some((contact) => contact.id === id));
   const announced = new Set(announcedIds.value);
   const unknown = contacts.filter(({ id }) => !announced.has(id));
   const news = pushed || announcedIds.value !== null ? unknown.filter(({ verdict }) => verdict === "open") : [];

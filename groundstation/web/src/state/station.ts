@@ -20,6 +20,7 @@ export const vehicleId = computed(() => vehicle.value?.id ?? null);
 export const vehicleById = (id: string | null) => vehicles.value.find((each) => each.id === id);
 /** Whether what is known of an aircraft is current. */
 export const inTouch = (id: string) => link.value === "up" && vehicleById(id)?.online === true;
+export const isFlying = (flightId: string) => vehicles.value.some((each) => each.online && each.flight_id === flightId);
 
 const withItem = <T extends { id: string }>(items: T[], item: T) =>
   items.some(({ id }) => id === item.id) ? items.map((old) => (old.id === item.id ? item : old)) : [item, ...items];

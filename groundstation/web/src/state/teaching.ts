@@ -73,7 +73,7 @@ function accused(vehicleId: string, frame: Frame, { x = Number.NaN, y = Number.N
 /** The clicks that the aircraft has learned or is about to, oldest first. */
 function standing(vehicleId: string): Entry[] {
   const entries = entriesOf(vehicleId).filter(({ stage }) => stage !== "refused" && stage !== "undone");
-  const takenBack = new Set(entries.map(({ tag_id }) => tag_id));
+  const takenBack = new Set(comingOrders(vehicleId).flatMap(({ type, tag_id }) => (type === "undo" ? [tag_id] : [])));
   const teaches = ({ type, is_target }: Entry) => type === "tag" || (type === "answer" && is_target !== null);
   return entries.filter((entry) => teaches(entry) && !takenBack.has(entry.id));
 }

@@ -45,8 +45,11 @@ export async function showFrame(frame: LiveFrame, jpeg: Blob, heat: Blob | null)
   newest.value = frame;
   if (frozen.value) return;
   const arrival = ++arrivals;
-  const next = await decodeShot(frame, jpeg, heat);
-  if (frozen.value || arrival < shownArrival || frame.vehicle_id !== vehicleId.value) return next.image?.close();
+  // After a click the aircraft sends the last picture again with new heat, and the operator is waiting for that.
+  const repeated = arrival === shownArrival + 1 && shot.value?.frame.captured_at === frame.captured_at;
+  const decoded = await decodeShot(frame, repeated ? null : jpeg, heat);
+  if (frozen.value || arrival < shownArrival || frame.vehicle_id !== vehicleId.value) return decoded.image?.close();
+  const next = { ...decoded, image: decoded.image ?? shot.value?.image ?? null };
   shownArrival = arrival;
   batch(() => {
     tick();
@@ -57,7 +60,8 @@ export async function showFrame(frame: LiveFrame, jpeg: Blob, heat: Blob | null)
 }
 
 function replace(next: Shot<LiveFrame>) {
-  shot.value?.image?.close(); // megabytes many times a second, too much to leave to the collector
+  // Megabytes many times a second are too much to leave to the collector.
+  if (next.image !== shot.value?.image) shot.value?.image?.close();
   shot.value = next;
 }
 

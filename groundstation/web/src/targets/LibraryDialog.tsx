@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { Download, Pencil, Trash2, Upload } from "lucide-preact";
-import { download, path, send, upload, withQuery } from "../api/http";
+import { download, path, remove, send, upload, withQuery } from "../api/http";
 import { MAX_NAME_LENGTH, type SavedTarget } from "../api/types";
 import { complain } from "../state/notices";
 import { entriesOf, order, underWay } from "../state/orders";
@@ -63,7 +63,7 @@ function SavedRow({ saved, onto }: { saved: SavedTarget; onto: string }) {
   const load = entriesOf(onto).findLast((entry) => entry.type === "load" && entry.saved_id === id);
   const asked = useSignal(false);
   const rename = (next: string) => send("PATCH", url, { name: next }).catch(complain("Not renamed"));
-  const remove = () => send("DELETE", url).catch(complain("Not deleted"));
+  const removeSaved = () => remove(url).catch(complain("Not deleted"));
   const warning = "The saved copy is removed for good. An aircraft that has loaded it keeps it.";
   function loadIt() {
     asked.value = true;
@@ -97,7 +97,7 @@ function SavedRow({ saved, onto }: { saved: SavedTarget; onto: string }) {
         icon={Trash2}
         class="quiet"
         label="Delete"
-        onClick={() => openDialog(<DeleteDialog name={name} warning={warning} onDelete={remove} />)}
+        onClick={() => openDialog(<DeleteDialog name={name} warning={warning} onDelete={removeSaved} />)}
       />
     </li>
   );

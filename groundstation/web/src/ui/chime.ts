@@ -6,23 +6,21 @@ const NOTE_S = 0.14;
 
 /** Browsers stay silent until the page has been touched. */
 export const soundUnlocked = signal(false);
-let audio: AudioContext | undefined;
+// Opening the sound device stalls the page for some tenths of a second, which must not fall on the first click.
+const audio = new AudioContext();
 let quietAt = 0;
 
+const noteState = () => {
+  soundUnlocked.value = audio.state === "running";
+};
+audio.onstatechange = noteState;
 for (const gesture of ["pointerup", "keydown"]) {
-  const unlock = () => {
-    audio ??= new AudioContext();
-    audio.onstatechange = () => {
-      soundUnlocked.value = audio?.state === "running";
-    };
-    audio.resume().then(() => audio?.onstatechange?.(new Event("statechange")));
-  };
-  addEventListener(gesture, () => soundUnlocked.peek() || unlock(), { capture: true });
+  addEventListener(gesture, () => soundUnlocked.peek() || audio.resume().then(noteState), { capture: true });
 }
 
 /** Three rising notes. A burst of contacts makes one chime, not a chord. */
 export function chime() {
-  if (!audio || !soundOn.peek() || audio.currentTime < quietAt) return;
+  if (!soundUnlocked.peek() || !soundOn.peek() || audio.currentTime < quietAt) return;
   for (const [index, frequency] of NOTES_HZ.entries()) {
     const start = audio.currentTime + index * NOTE_S;
     const note = new OscillatorNode(audio, { frequency, type: "triangle" });

@@ -1,4 +1,4 @@
-import { batch, useSignal } from "@preact/signals";
+import { batch, untracked, useSignal } from "@preact/signals";
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect } from "preact/hooks";
 import { reasonOf } from "../state/notices";
@@ -18,6 +18,18 @@ export function useSize(element: RefObject<HTMLElement | null>) {
     return () => observer.disconnect();
   }, []);
   return size.value;
+}
+
+/** Follows something that changes with every frame, but only every `everyMs`. */
+export function useSampled<T>(read: () => T, everyMs: number) {
+  const sample = useSignal(untracked(read));
+  useEffect(() => {
+    const timer = setInterval(() => {
+      sample.value = read();
+    }, everyMs);
+    return () => clearInterval(timer);
+  }, []);
+  return sample;
 }
 
 /** Load something whenever `keys` change, again after a failure, and again every `refreshMs` if that is given. */

@@ -61,7 +61,8 @@ export function DeleteDialog({ name, warning, onDelete }: { name: string; warnin
         <p>{warning}</p>
         <footer>
           <Button onClick={closeDialog}>Cancel</Button>
-          <Button type="submit" class="red">
+          {/* The second half of a double click must not answer a further question in the same place. */}
+          <Button type="submit" class="red" onClick={(event) => event.detail > 1 && event.preventDefault()}>
             Delete
           </Button>
         </footer>

@@ -27,11 +27,14 @@ export async function colourHeat(png: Blob): Promise<ImageData | null> {
   if (!scratch) return null;
   const width = Math.max(WIDTH_PX, grey.width);
   const height = Math.round((grey.height * width) / grey.width);
-  Object.assign(scratch.canvas, { width, height });
+  if (scratch.canvas.width !== width || scratch.canvas.height !== height) {
+    Object.assign(scratch.canvas, { width, height });
+  }
   scratch.drawImage(grey, 0, 0, width, height);
   grey.close();
   const heat = scratch.getImageData(0, 0, width, height);
   const pixels = new Uint32Array(heat.data.buffer);
-  for (let index = 0; index < pixels.length; index++) pixels[index] = COLOURS[heat.data[index * 4] ?? 0] ?? 0;
+  const bytes = heat.data;
+  for (let index = 0; index < pixels.length; index++) pixels[index] = COLOURS[bytes[index * 4] ?? 0] ?? 0;
   return heat;
 }
