@@ -57,11 +57,13 @@ class Session:
     def step(self, frame: Frame) -> Outcome:
         """Search the next frame, then follow the targets into it and learn from what was followed."""
         view = self.learner.look(frame.image)
-        outcome = self._outcome(frame, self.learner.recognise(view, self.sensitivity))
+        evidence = self.learner.recognise(view, self.sensitivity)
+        outcome = self._outcome(frame, evidence)
+        found = {key: each.finds[0][0] for key, each in evidence.items() if each.finds}
         tracked: Dict[str, Optional[Box]] = {target.id: None for target in self._roster}
         due = whose_turn([target.follower for target in self._roster], frame)
         for target in self._roster:
-            sighting = target.follower.advance(frame) if target.follower in due else None
+            sighting = target.follower.advance(frame, found.get(target.id)) if target.follower in due else None
             if sighting is not None:
                 seen = view if sighting.image is frame.image else self.learner.look(sighting.image)
                 sample = Sample(target.id, sighting.tag_id, "target", sighting.box, tracked=True)

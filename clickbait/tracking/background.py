@@ -17,10 +17,9 @@ class BackgroundTracker:
         self._tracker = tracker
         self._lock = threading.Lock()
         self._start: Optional[Tuple[Image, Box]] = None
-        self._newest: Optional[Image] = None
+        self._newest: Optional[Tuple[Image, Optional[Box]]] = None
         self._outcome: Optional[Outcome] = None
         self._failure: Optional[Exception] = None
-        self._closed = False
         self._thread: Optional[threading.Thread] = None
 
     def start(self, image: Image, box: Box) -> None:
@@ -29,28 +28,23 @@ class BackgroundTracker:
             self._start, self._newest, self._outcome, self._failure = (image, box), None, None, None
             self._wake()
 
-    def offer(self, image: Image) -> Optional[Outcome]:
+    def offer(self, image: Image, hint: Optional[Box] = None) -> Optional[Outcome]:
         """Replace the waiting frame. Returns the latest finished frame and its box, once; None if nothing is new.
 
-        What the tracker raised on its thread is raised here.
+        `hint` is where in this frame it should look. What the tracker raised on its thread is raised here.
         """
         with self._lock:
             failure, self._failure = self._failure, None
             if failure is not None:
                 raise failure
-            outcome, self._outcome, self._newest = self._outcome, None, image
+            outcome, self._outcome, self._newest = self._outcome, None, (image, hint)
             self._wake()
             return outcome
-
-    def close(self) -> None:
-        """Drop what is waiting. The thread ends with the step that it is on."""
-        with self._lock:
-            self._closed, self._start, self._newest, self._outcome = True, None, None, None
 
     def _wake(self) -> None:
         # The thread lives only while there is work. So it need not be a daemon thread, which would abort the
         # process if it were inside torch at exit.
-        if self._thread is None and not self._closed:
+        if self._thread is None:
             self._thread = threading.Thread(target=self._work, name="tracker")
             self._thread.start()
 
@@ -58,20 +52,23 @@ class BackgroundTracker:
         while True:
             with self._lock:
                 start, self._start = self._start, None
-                image = None
+                offered = None
                 if start is None:
-                    image, self._newest = self._newest, None
-                if self._closed or (start is None and image is None):
+                    offered, self._newest = self._newest, None
+                if start is None and offered is None:
                     self._thread = None
                     return
             outcome, failure = None, None
             try:
                 if start is not None:
                     self._tracker.start(*start)
-                elif image is not None:
+                elif offered is not None:
+                    image, hint = offered
+                    if hint is not None:
+                        self._tracker.look_near(hint)
                     outcome = (image, self._tracker.update(image))
             except Exception as error:
                 failure = error
             with self._lock:
-                if self._start is None and not self._closed:
+                if self._start is None:
                     self._outcome, self._failure = outcome, self._failure or failure

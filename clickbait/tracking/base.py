@@ -27,6 +27,9 @@ class Tracker(ABC):
     def update(self, image: Image) -> Optional[Box]:
         """The target's box in the next frame, or None when it is lost."""
 
+    def look_near(self, box: Box) -> None:  # noqa: B027
+        """It is lost, and the learner sees the target here. Only a slow tracker is told, for it falls behind."""
+
     def roam(self) -> bool:
         """Forget where the target was and look for it anywhere. False if this tracker needs a box to start from."""
         return False

@@ -59,15 +59,20 @@ class Follower:
         elif tag.kind == "absent" or (box is not None and self.box is not None and self.box.overlap(box) > 0):
             self.stop()
 
-    def advance(self, frame: Frame) -> Optional[Sighting]:
-        """Follow into this frame, and return what may be learned from. A damaged frame never is."""
+    def advance(self, frame: Frame, found: Optional[Box] = None) -> Optional[Sighting]:
+        """Follow into this frame, and return what may be learned from. A damaged frame never is.
+
+        `found` is the learner's best detection in it.
+        """
         image, self.advanced_s = frame.image, frame.time_s
         if image.shape != self._shape:
             self._shape = image.shape
             self.roam(self.tag_id)
         if self._tracker is None or self.tag_id is None or (self._background and frame.damaged):
             return None
-        finished = self._background.offer(image) if self._background else (image, self._tracker.update(image))
+        # Long after the loss, the detection is as likely to be a stranger, whom the track would then teach.
+        hint = found if 0 < self._lost_frames <= _PATIENCE_FRAMES else None
+        finished = self._background.offer(image, hint) if self._background else (image, self._tracker.update(image))
         if finished is None:
             return None
         seen, self.box = finished

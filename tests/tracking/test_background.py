@@ -41,8 +41,8 @@ def started():
     outer.start("first", BOX)
     assert inner.entered.get(timeout=DEADLINE_S) == "first"
     yield inner, outer
-    outer.close()
-    inner.gate.release()
+    for _ in range(3):
+        inner.gate.release()
     inner.thread.join(DEADLINE_S)
     assert not inner.thread.is_alive()
 

@@ -62,6 +62,10 @@ class MdnetTracker(Tracker):
         found = self._track.advance(image) if self._track and image.shape == self._shape else None
         return None if found is None else Box(*found.tolist())
 
+    def look_near(self, box: Box) -> None:
+        if self._track is not None:
+            self._track.move_to(box.x, box.y)
+
 
 class _Track:
     def __init__(self, learned: Learned, settings: MdnetSettings, random: np.random.Generator, box: np.ndarray) -> None:
@@ -69,6 +73,9 @@ class _Track:
         self._settings, self._random, self._box = settings, random, box
         self._frame = 1
         self._short_memory_learned = False
+
+    def move_to(self, x: float, y: float) -> None:
+        self._box = np.array([x, y, *self._box[2:]])
 
     def advance(self, image: Image) -> Optional[np.ndarray]:
         self._frame += 1
