@@ -24,10 +24,12 @@ class Strategy:
             batch_size=self.batch_size,
             online=not offline,
             history_frames=max(settings.gap.history_frames, train_frames if offline else 0),
+            set_aside=False,  # the paper learns every click
             undo_tags=0,
         )
         tracker = settings.tracker if self.operator == "clicks_when_asked" else "none"
-        return replace(settings, learner=self.learner, tracker=tracker, gap=gap)
+        self_training = replace(settings.self_training, states=0)
+        return replace(settings, learner=self.learner, tracker=tracker, gap=gap, self_training=self_training)
 
 
 STRATEGIES = {

@@ -11,6 +11,7 @@ class GapSettings(Section, frozen=True):
     squared_mask: bool = False  # square the distance in Equation 10, which makes it a Gaussian
     history_frames: int = 400
     online: bool = True  # False only stores what is tagged, and leaves all training to `rehearse`
+    set_aside: bool = True  # a click that contradicts the others waits for the operator
     undo_tags: int = 4  # each keeps a copy of a network and its optimiser
     undo_steps: int = 200  # the most training steps that one undo may repeat
 

@@ -194,6 +194,7 @@ def test_a_damaged_snapshot_is_refused_and_changes_nothing():
         ("images", np.uint8(3), "images"),
         ("kinds", np.array([4], np.uint8), "kinds"),
         ("places", np.array([[0.5, np.nan]]), "places"),
+        ("set_aside", np.zeros(3, np.uint8), "set aside"),
         ("counts", np.array([-1, 0]), "counts"),
         ("network.classifier.bias", np.array([np.inf, 0], np.float32), "bias"),
         ("network.classifier.bias", np.array(["a", "b"]), "bias"),
@@ -203,3 +204,62 @@ def test_a_damaged_snapshot_is_refused_and_changes_nothing():
             learner.restore("a", {**good, name: wrong})
     assert_same(learner.snapshot("a"), good)
     assert learner.undoable() == ["click"]
+
+
+@pytest.fixture(scope="module")
+def twice_clicked():
+    learner = make(undo_tags=0)
+    for number in range(12):
+        teach(learner, number, f"tag {min(number, 1)}", tracked=number > 1)
+    return learner, learner.snapshot("a")
+
+
+@pytest.fixture
+def knowing(twice_clicked):
+    learner, arrays = twice_clicked
+    learner.restore("a", arrays)
+    return learner
+
+
+def click_the_ground(learner, tag, with_target=True):
+    image = scene(50, with_target=False)[0]
+    if with_target:
+        image[10:28, 10:28] = (20, 30, 240)
+    learner.learn(learner.look(image), Sample("a", tag, "target", Box(77, 77, 18, 18)))
+
+
+def test_a_contradicting_click_teaches_nothing_until_the_operator_insists_even_after_a_restart(knowing):
+    before = evidence(knowing, 60)["a"].heat
+    click_the_ground(knowing, "wrong")
+    knowing.restore("a", knowing.snapshot("a"))
+    assert knowing.set_aside("a")["wrong"].startswith(b"\xff\xd8")
+    assert np.array_equal(evidence(knowing, 60)["a"].heat, before)
+    knowing.insist("a", "wrong")
+    assert knowing.set_aside("a") == {}
+    assert knowing.model("a").history[-1].place == (77 / SIDE_PX, 77 / SIDE_PX)
+
+
+def test_a_click_that_is_set_aside_is_undone_without_a_trace_or_learned_when_repeated(knowing, twice_clicked):
+    click_the_ground(knowing, "wrong")
+    assert knowing.undoable() == ["wrong"]
+    knowing.undo("wrong")
+    assert_same(knowing.snapshot("a"), twice_clicked[1])
+    for tag in ("wrong", "again"):
+        click_the_ground(knowing, tag)
+    assert (knowing.set_aside("a"), len(knowing.model("a").history)) == ({}, 14)
+
+
+def test_a_true_click_is_learned_and_so_is_a_new_look_while_the_old_one_is_nowhere(knowing):
+    teach(knowing, 20, "true")
+    click_the_ground(knowing, "changed", with_target=False)
+    assert (knowing.set_aside("a"), len(knowing.model("a").history)) == ({}, 14)
+
+
+def test_what_the_history_keeps_is_light_recognises_the_same_and_can_learn_on(knowing):
+    before, light, whole = evidence(knowing, 60)["a"].heat, knowing.keepsake("a"), knowing.snapshot("a")
+    assert sum(each.nbytes for each in light.values()) < 0.35 * sum(each.nbytes for each in whole.values())
+    teach(knowing, 20, "later")
+    knowing.restore("a", light)
+    assert np.array_equal(evidence(knowing, 60)["a"].heat, before)
+    teach(knowing, 20, "later")
+    assert 0 < np.abs(evidence(knowing, 60)["a"].heat - before).max() <= 1

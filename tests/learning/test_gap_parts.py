@@ -8,9 +8,9 @@ from hypothesis import given, strategies
 from clickbait.errors import ClickbaitError
 from clickbait.learning.gap.adadelta import Adadelta
 from clickbait.learning.gap.evidence import evidence_from
-from clickbait.learning.gap.history import LABELS, Lesson, draw_batch, remember
+from clickbait.learning.gap.history import LABELS, Lesson, draw_batch, remember, thinned
 from clickbait.learning.gap.masks import click_masks, disc_mask
-from clickbait.settings import Settings, load_settings
+from clickbait.settings import load_settings
 
 CELL_3_2 = (3.5 / 14, 2.5 / 14)
 
@@ -98,10 +98,10 @@ def test_a_hot_cell_is_no_detection_while_the_classifier_says_absent():
     assert evidence_from(odds, 224, 224, 0.8).finds
 
 
-def test_the_paper_profile_is_gap_as_it_comes():
+def test_the_paper_profile_is_gap_as_it_comes_but_learns_every_click():
     settings = load_settings("paper")
     assert (settings.learner, settings.backbone, settings.tracker) == ("gap", "googlenet", "medianflow")
-    assert settings.gap == Settings().gap
+    assert settings.gap == load_settings(gap={"set_aside": False}).gap
 
 
 @pytest.mark.parametrize(
@@ -110,3 +110,9 @@ def test_the_paper_profile_is_gap_as_it_comes():
 def test_impossible_settings_are_named(wrong):
     with pytest.raises(ClickbaitError, match=next(iter(wrong))):
         load_settings(gap=wrong)
+
+
+def test_a_thinned_history_keeps_the_tags_and_the_whole_span_of_the_track_in_order():
+    history = [Lesson(None, "target", (number, 0), tracked=number % 50 != 7) for number in range(100)]
+    assert [each.place[0] for each in thinned(history, 6)] == [0, 7, 25, 50, 57, 75]
+    assert thinned(history[:5], 6) == history[:5]

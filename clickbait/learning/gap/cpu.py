@@ -1,22 +1,18 @@
 """Two things outside the network that slow a training step on a CPU."""
 
-import ctypes
-import platform
 from contextlib import contextmanager
 from typing import Iterator
 
 import torch
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
+from clickbait.heap import tune_heap
+
 _KEPT_BYTES, _LARGEST_ON_HEAP_BYTES = 2**29, 2**25
 
 
 def keep_freed_memory() -> None:
     """For the whole process. Otherwise glibc hands a step's buffers back to the kernel, and faults them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
-        mallopt(_MMAP_THRESHOLD, _LARGEST_ON_HEAP_BYTES)
+    tune_heap(_KEPT_BYTES, _LARGEST_ON_HEAP_BYTES)
 
 
 @contextmanager

@@ -41,6 +41,15 @@ def remember(history: List[Lesson], lesson: Lesson, limit: int, rng: np.random.G
     history.append(lesson)
 
 
+def thinned(history: List[Lesson], limit: int) -> List[Lesson]:
+    """The operator's latest tags, and in the room that is left, tracked frames that are evenly spread."""
+    kept = set([each for each in history if not each.tracked][-limit:])
+    tracked = [each for each in history if each.tracked]
+    count = min(len(tracked), limit - len(kept))
+    kept.update(tracked[place * len(tracked) // count] for place in range(count))
+    return [each for each in history if each in kept]
+
+
 def draw_batch(
     history: List[Lesson], incoming: Optional[Lesson], size: int, rng: np.random.Generator
 ) -> Optional[List[Example]]:

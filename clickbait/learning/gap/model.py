@@ -8,13 +8,14 @@ import torch
 from torch.nn import functional
 
 from clickbait.learning.gap.adadelta import Adadelta
-from clickbait.learning.gap.history import LABELS, Example, Lesson, draw_batch, remember
+from clickbait.learning.gap.history import LABELS, Example, Lesson, draw_batch, remember, thinned
 from clickbait.learning.gap.masks import click_masks, disc_mask, distances
 from clickbait.learning.gap.network import GapNetwork, pooled
-from clickbait.learning.gap.state import State
+from clickbait.learning.gap.state import OPTIMISER, State
 from clickbait.settings import Settings
 
-_STRIDE = 16
+STRIDE = 16
+_LIGHT_HISTORY_FRAMES = 64
 _HIT_RATE_WEIGHT = 0.1
 # Too small to move a float32 weight, but carried backwards it turns denormal, which is slow on many CPUs.
 _NEGLIGIBLE_GRADIENT = 1e-12
@@ -26,7 +27,7 @@ class TargetModel:
         self.steps = 0
         self._settings = settings.gap
         self._seed = settings.seed
-        self._cells = settings.gap.input_px // _STRIDE
+        self._cells = settings.gap.input_px // STRIDE
         self._optimiser = Adadelta(dict(network.named_parameters()), settings.gap.learning_rate)
         self.history: List[Lesson] = []
         self._lessons = 0
@@ -76,16 +77,21 @@ class TargetModel:
         weights = self.network.state_dict()
         return {
             **{f"network.{name}": tensor for name, tensor in weights.items() if tensor.is_floating_point()},
-            **{f"adadelta.{name}": tensor for name, tensor in self._optimiser.mean_squares.items()},
+            **{OPTIMISER + name: tensor for name, tensor in self._optimiser.mean_squares.items()},
         }
 
     def state(self) -> State:
-        tensors = {name: tensor.to("cpu", copy=True).numpy() for name, tensor in self.tensors().items()}
-        return State(tensors, tuple(self.history), self._lessons, self.steps, (self._hit_rates[0], self._hit_rates[1]))
+        return self._state(self.tensors(), self.history)
+
+    def light_state(self) -> State:
+        """Recognises exactly as now, in under a third of the memory. Its optimiser starts afresh."""
+        weights = {name: tensor for name, tensor in self.tensors().items() if not name.startswith(OPTIMISER)}
+        return self._state(weights, thinned(self.history, _LIGHT_HISTORY_FRAMES))
 
     def load(self, state: State) -> None:
-        for name, tensor in self.tensors().items():
-            tensor.copy_(torch.tensor(state.tensors[name]))
+        tensors = self.tensors()
+        for name, array in state.tensors.items():
+            tensors[name].copy_(torch.tensor(array))
         self.history, self._hit_rates = list(state.history), list(state.hit_rates)
         self._lessons, self.steps = state.lessons, state.steps
 
@@ -96,6 +102,10 @@ class TargetModel:
         logits.register_hook(partial(functional.hardshrink, lambd=_NEGLIGIBLE_GRADIENT))
         # Each class weighs half, also while the history is too short to fill its half of the batch.
         return functional.cross_entropy(logits, labels, weight=1 / labels.bincount())
+
+    def _state(self, tensors: Dict[str, torch.Tensor], history: List[Lesson]) -> State:
+        arrays = {name: tensor.to("cpu", copy=True).numpy() for name, tensor in tensors.items()}
+        return State(arrays, tuple(history), self._lessons, self.steps, (self._hit_rates[0], self._hit_rates[1]))
 
     def _mask(self, lesson: Lesson, positive: bool) -> np.ndarray:
         radius = self._settings.mask_radius_cells

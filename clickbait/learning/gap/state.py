@@ -11,6 +11,7 @@ from clickbait.learning.gap.history import Lesson
 from clickbait.records import TagKind
 
 VERSION = 1
+OPTIMISER = "adadelta."  # begins the names of its tensors
 _KINDS: Tuple[TagKind, ...] = ("target", "not", "present", "absent")  # stored by position
 
 
@@ -62,7 +63,12 @@ def from_arrays(arrays: Arrays, tensor_shapes: Dict[str, Tuple[int, ...]], input
             take("tracked", (count,), np.uint8, 0, 1),
         )
     )
-    tensors = {name: take(name, shape, np.float32, _lowest(name)) for name, shape in tensor_shapes.items()}
+    has_optimiser = any(name.startswith(OPTIMISER) for name in arrays)  # a state in the model's history has none
+    tensors = {
+        name: take(name, shape, np.float32, _lowest(name))
+        for name, shape in tensor_shapes.items()
+        if has_optimiser or not name.startswith(OPTIMISER)
+    }
     lessons, steps = take("counts", (2,), np.int64, 0).tolist()
     negative_hits, positive_hits = take("hit_rates", (2,), np.float64, 0, 1).tolist()
     return State(tensors, history, lessons, steps, (negative_hits, positive_hits))
@@ -70,4 +76,4 @@ def from_arrays(arrays: Arrays, tensor_shapes: Dict[str, Tuple[int, ...]], input
 
 def _lowest(name: str) -> float:
     """Square roots are taken of these, and the optimiser divides by its own."""
-    return 1e-12 if name.startswith("adadelta.") else 0.0 if name.endswith("running_var") else -1e30
+    return 1e-12 if name.startswith(OPTIMISER) else 0.0 if name.endswith("running_var") else -1e30
