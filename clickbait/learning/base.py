@@ -90,6 +90,10 @@ class Learner(ABC, Generic[View]):
     def snapshot(self, target_id: str) -> Arrays:
         """All that is known of a target, as numeric arrays."""
 
+    def keepsake(self, target_id: str) -> Arrays:
+        """What the model's history keeps of a target. `restore` takes it too."""
+        return self.snapshot(target_id)
+
     @abstractmethod
     def restore(self, target_id: str, arrays: Arrays) -> None:
         """Add or replace a target. Arrays that do not fit raise ClickbaitError and change nothing."""

@@ -44,7 +44,7 @@ class Target:
 
     def state(self) -> Optional[State]:
         """What its history would keep of it now."""
-        return (dict(self.tags), self._learner.snapshot(self.id)) if self.tags and self.timeline.max_states else None
+        return (dict(self.tags), self._learner.keepsake(self.id)) if self.tags and self.timeline.max_states else None
 
     def note(self, kind: ChangeKind, samples: int, at: Optional[float], before: Optional[State]) -> None:
         self.timeline.note(self.id, kind, samples, at, before)
