@@ -14,6 +14,7 @@ from clickbait.onboard.arrivals import Arrivals
 from clickbait.onboard.exchange import Exchange
 from clickbait.onboard.inbox import Inbox
 from clickbait.onboard.journal import Journal, Lane
+from clickbait.onboard.pictures import SHOWN_QUALITY
 from clickbait.onboard.previews import PreviewMaker
 from clickbait.onboard.recent import RecentFrames
 from clickbait.onboard.recorder import Recorder
@@ -131,7 +132,7 @@ class Conversation:
             preview, picture = await _off_loop(maker.make, searched, pacer.turn_bytes)
             age_s = pacer.arrival_s(time.monotonic(), len(preview.jpeg)) - searched.shot.taken_s
             await self._wire.send(replace(preview, age_s=age_s))
-        recent.add_shown(searched.shot, picture or await _off_loop(searched.shot.picture))
+        recent.add_shown(searched.shot, picture or await _off_loop(searched.shot.picture, SHOWN_QUALITY))
         return preview.info.frame_id
 
     async def _send_stills(self) -> None:

@@ -67,7 +67,7 @@ class Equipment:
 def equip(settings: Settings, plan: Plan) -> Iterator[Equipment]:
     """Open everything that can be refused, the quickest first."""
     # Otherwise each 4K frame that a thread frees is kept, and for that thread alone.
-    tune_heap(kept_bytes=2**25, largest_on_heap_bytes=2**24, arenas=1)
+    tune_heap(kept_bytes=2**24, largest_on_heap_bytes=2**22, arenas=1)
     sys.setswitchinterval(_SWITCH_THREADS_S)
     with ExitStack() as opened:
         target_file = _read_target_file(plan.target_file) if plan.target_file else None

@@ -13,7 +13,7 @@ from clickbait.protocol import MAX_MESSAGE_BYTES, Order, cargo_bytes
 
 MAX_ORDERS = 1024
 _ORDERS_FIRST_FOR_S = 0.25  # then a frame has its turn, so that no flood of orders stops the search
-_SLACK_PIXELS = 2560 * 1440
+_LARGE_PIXELS = 2560 * 1440
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class Inbox:
     """Any thread may call it.
 
     A frame waits twice: as it was decoded, and when it has been prepared. Preparing one thus overlaps searching the one
-    before, and is never spent on a frame that is then dropped.
+    before, and is never spent on a frame that is then dropped. Large frames do without that overlap: it would take too
+    much memory, and decoding them keeps the other cores busy.
     """
 
     def __init__(self, drops_frames: bool = True) -> None:
@@ -38,6 +39,7 @@ class Inbox:
         self.closed = False
         self._drops_frames = drops_frames
         self._depth = 1
+        self._large = False
         self._frame_due_s: Optional[float] = None
         self._orders: OrderedDict[str, Delivery] = OrderedDict()
         self._decoded: Deque[Shot] = deque()
@@ -75,12 +77,12 @@ class Inbox:
     def put_shot(self, shot: Shot) -> None:
         """In place of the one that waits or, if none may be dropped, when there is room."""
         with self._changed:
+            self._large = shot.frame.width * shot.frame.height > _LARGE_PIXELS
+            # Slack evens out the threads' speeds, but makes a live frame older.
+            self._depth = 1 if self._drops_frames or self._large else 2
             if self._drops_frames:
                 self.dropped_frames += len(self._decoded)
                 self._decoded.clear()
-            else:
-                # Slack evens out the threads' speeds. It would make a live frame older, and large ones take much room.
-                self._depth = 2 if shot.frame.width * shot.frame.height <= _SLACK_PIXELS else 1
             self._changed.wait_for(lambda: len(self._decoded) < self._depth or self.closed)
             self._decoded.append(shot)
             self._changed.notify_all()
@@ -103,7 +105,7 @@ class Inbox:
     def take(self, timeout_s: float, orders: bool = True) -> Optional[Union[Delivery, Shot]]:
         """The oldest order, or else a frame. None after the timeout, or once closed."""
         with self._changed:
-            if self._obeying:
+            if self._obeying or self._large:
                 self._changed.notify_all()
             self._in_hand = self._obeying = False
             ready = self._changed.wait_for(
@@ -129,7 +131,7 @@ class Inbox:
 
     def _may_prepare(self) -> bool:
         """The operator is waiting for an order, and it may change how a frame should be prepared."""
-        return len(self._prepared) < self._depth and not self._obeying
+        return len(self._prepared) < self._depth and not (self._obeying or (self._large and self._in_hand))
 
     def _frames_are_overdue(self) -> bool:
         """Counted from the first order since the last frame."""

@@ -11,6 +11,7 @@ from clickbait.photos import MAX_PHOTO_PIXELS, check_size, decode_photo
 from clickbait.protocol import FrameInfo, Picture
 
 TRAINING_QUALITY = 92
+SHOWN_QUALITY = 85  # still good enough to learn from, in two thirds of the bytes
 
 
 @dataclass(frozen=True, eq=False)

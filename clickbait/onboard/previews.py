@@ -8,16 +8,15 @@ import cv2
 import numpy as np
 
 from clickbait.geo import footprint, locate
-from clickbait.onboard.pictures import Shot, resized, to_jpeg
+from clickbait.onboard.pictures import SHOWN_QUALITY, Shot, resized, to_jpeg
 from clickbait.protocol import Picture, Preview
 from clickbait.records import TargetStatus
 from clickbait.session import Outcome
 from clickbait.settings.camera import CameraSettings
 
-_GOOD_QUALITY = 85  # good enough to learn from
 # The longer side and the JPEG quality. Each rung needs about two thirds of the bytes of the one before.
 _RUNGS = [
-    (3840, _GOOD_QUALITY),
+    (3840, SHOWN_QUALITY),
     (1280, 70),
     (960, 65),
     (800, 55),
@@ -63,7 +62,7 @@ class PreviewMaker:
         result, view = searched.outcome.result, (info.pose, info.width, info.height, self._camera)
         locations = [locate(each, *view) for each in result.detections]
         preview = Preview(info, jpeg, heat_png, result, searched.targets, locations, footprint(*view), 0.0)
-        return preview, Picture(info, jpeg) if scale == 1 and quality >= _GOOD_QUALITY else None
+        return preview, Picture(info, jpeg) if scale == 1 and quality >= SHOWN_QUALITY else None
 
 
 def _heat_png(heat: Optional[np.ndarray], most_cells: int) -> Optional[bytes]:

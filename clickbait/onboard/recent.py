@@ -22,7 +22,7 @@ _SHOWN_FOR_S = 30.0
 _CATCH_UP_S = 10.0
 _CATCH_UP_STEP_S = 0.09
 _CATCH_UP_FRAMES = 30
-_CATCH_UP_PIXELS = 50_000_000  # in all, since the video waits meanwhile
+_CATCH_UP_PIXELS = 24_000_000  # in all, since the video waits meanwhile and the learner keeps the last few
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +116,7 @@ class RecentFrames:
         if later and (later[-1].take != kept.take or later[-1].time_s - kept.time_s > _CATCH_UP_S):
             return None
         info = kept.content.info
-        affordable = max(3, _CATCH_UP_PIXELS // (info.width * info.height))
+        affordable = max(2, _CATCH_UP_PIXELS // (info.width * info.height))
         return (each.frame() for each in _thinned(later, kept.time_s, min(_CATCH_UP_FRAMES, affordable)))
 
 

@@ -1,5 +1,7 @@
 """Recent frames, the inbox and previews."""
 
+import threading
+
 import cv2
 import numpy as np
 
@@ -13,7 +15,7 @@ from clickbait.onboard.recent import RecentFrames
 from clickbait.records import Point, Result, Tag
 from clickbait.session import Outcome
 from clickbait.settings.camera import CameraSettings
-from tests.onboard.harness import wait_for
+from tests.onboard.harness import PATIENCE_S, wait_for
 
 FRAME_BYTES = 64 * 64 * 3
 
@@ -79,6 +81,19 @@ def test_orders_go_first_and_only_the_newest_frame_waits():
     assert inbox.take(0) == order
     assert (inbox.take(0).serial, inbox.dropped_frames, inbox.idle) == (2, 2, False)
     assert (inbox.take(0), inbox.idle) == (None, True)
+
+
+def test_a_large_frame_is_not_prepared_while_another_is_searched():
+    inbox, large = Inbox(), np.zeros((2160, 3840, 3), np.uint8)
+    inbox.put_shot(shot(0, image=large))
+    inbox.prepare_next(lambda frame: None)
+    assert inbox.take(0).serial == 0
+    preparer = threading.Thread(target=inbox.prepare_next, args=[lambda frame: None], daemon=True)
+    preparer.start()
+    for serial in (1, 2):
+        inbox.put_shot(shot(serial, image=large))
+        preparer.join(0.05)
+    assert (inbox.take(PATIENCE_S).serial, inbox.dropped_frames) == (2, 1)
 
 
 def test_a_flood_of_orders_does_not_stop_the_search():
