@@ -1,19 +1,18 @@
 """Box files: one `x,y,w,h` row (left, top, width, height) per frame, and NaN where the target is not seen."""
 
-import csv
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Iterable, List, Optional
 
 from clickbait.errors import ClickbaitError
 from clickbait.files import write_atomically
 from clickbait.records import Box
-from clickbait.tables import Row, read_lines, read_table
+from clickbait.tables import MAX_TITLE_LINES, Row, decimal_mark, read_lines, rows_of, split_line
 
 _COLUMNS = ("x", "y", "w", "h")
 _HEADERS = (_COLUMNS, ("x", "y", "width", "height"), ("left", "top", "width", "height"))
 _CORNERS = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
-_MAX_TITLE_LINES = 20
 _TITLE = re.compile(r"(?!nan$)[^\d+.-]", re.IGNORECASE)
 _NOT_SEEN = {"nan", "na", "n/a", "#n/a"}
 _SPACED_COMMA = re.compile(r"\s,|,\s")
@@ -51,7 +50,7 @@ def write_boxes(path: Path, boxes: Iterable[Optional[Box]]) -> None:
 def parse_box(text: str) -> Box:
     """A box as typed on a command line."""
     try:
-        left, top, w, h = (float(cell) for cell in _split(text))
+        left, top, w, h = (float(cell) for cell in _split(" ".join(text.splitlines())[:1000]))
     except ValueError:
         raise ClickbaitError(f"a box is four numbers, left,top,width,height, not '{text}'") from None
     if not (w > 0 and h > 0 and abs(left) + abs(top) + w + h < float("inf")):
@@ -60,21 +59,18 @@ def parse_box(text: str) -> Box:
 
 
 def _read_rows(path: Path, polygons: bool) -> List[Row]:
-    try:
-        split = [(number, _split(line)) for number, line in enumerate(read_lines(path), 1)]
-    except csv.Error as error:
-        raise ClickbaitError(f"{path}: {error}") from error
+    lines = read_lines(path)
     for header in _HEADERS:
-        if any(set(header) <= {cell.lower() for cell in cells} for _, cells in split[:_MAX_TITLE_LINES]):
-            rows = _in_frame_order(read_table(path, header))
-            return [Row(path, row.line, dict(zip(_COLUMNS, map(row.text, header)))) for row in rows]
-    rows = []
-    for number, cells in split:
+        if any(set(header) <= {cell.lower() for cell in cells} for cells in map(_split, lines[:MAX_TITLE_LINES])):
+            rows = _in_frame_order(list(rows_of(path, lines, header)))
+            return [replace(row, cells=dict(zip(_COLUMNS, map(row.text, header)))) for row in rows]
+    rows, mark = [], decimal_mark(map(_split, lines))
+    for number, cells in enumerate(map(_split, lines), 1):
         # A title has fewer cells than a box. An unknown header is not skipped: its columns may mean something else.
         if not cells or (not rows and len(cells) < len(_COLUMNS) and _TITLE.match(cells[0])):
             continue
         columns = _CORNERS if polygons and len(cells) == len(_CORNERS) else _COLUMNS
-        rows.append(Row(path, number, dict(zip(columns, cells))))
+        rows.append(Row(path, number, dict(zip(columns, cells)), columns, mark))
         if len(cells) != len(columns):
             raise rows[-1].error(f"a row is four values, x,y,w,h, but this has {len(cells)}")
     return rows
@@ -97,8 +93,7 @@ def _split(line: str) -> List[str]:
     if separator is None and len(line.split()) == len(_COLUMNS) and not _SPACED_COMMA.search(line):
         return [cell.strip('"') for cell in line.split()]
     separator = separator or ("," if "," in line else "\t" if "\t" in line else " ")
-    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
-    return [cell for cell in cells if cell]
+    return [cell for cell in split_line(line, separator) if cell]
 
 
 def _box(row: Row) -> Optional[Box]:

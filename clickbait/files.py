@@ -1,10 +1,14 @@
-"""Where the project's own files are, and how files are written so that a crash cannot tear them."""
+"""Where the project's own files are, how users' files are read, and how a write is kept safe from a crash."""
 
 import os
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
+
+from clickbait.errors import ClickbaitError
+
+UNDECODABLE = "\ufffd"
 
 _PACKAGE = Path(__file__).parent
 
@@ -13,6 +17,24 @@ def bundled(name: str) -> Path:
     """The `models` or `configs` folder: inside the package in a wheel, beside it in a checkout."""
     installed = _PACKAGE / "data" / name
     return installed if installed.is_dir() else _PACKAGE.parent / name
+
+
+def read_bytes(path: Path, limit_mb: float) -> bytes:
+    limit_bytes = round(limit_mb * 10**6)
+    with path.open("rb") as file:
+        file_bytes = os.fstat(file.fileno()).st_size  # 0 for a pipe
+        data = b"" if file_bytes > limit_bytes else file.read(file_bytes or limit_bytes + 1)
+    if max(file_bytes, len(data)) > limit_bytes:
+        raise ClickbaitError(f"{path} is over the limit of {limit_mb} MB")
+    return data
+
+
+def read_text(path: Path, limit_mb: float) -> str:
+    """UTF-8, or what a byte-order mark says. Other bytes become UNDECODABLE, harmless where nothing reads it."""
+    import webencodings
+
+    text, _ = webencodings.decode(read_bytes(path, limit_mb), "utf-8", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

@@ -13,7 +13,12 @@ from clickbait.records import MAX_TARGETS, TagKind, check_target_name
 
 VERSION = 1
 MAX_UNPACKED_BYTES = 2 * 2**30
+
 _MANIFEST = "manifest.json"
+_MAX_MANIFEST_BYTES = 16 * 2**20
+# We store members as they are. A file that someone has zipped again shrinks a few times, and a bomb a thousand.
+_MAX_GROWTH = 20
+_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile unpacks the others past their stated size
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,18 +69,25 @@ def encode(file: TargetFile) -> bytes:
     return buffer.getvalue()
 
 
-def decode(data: bytes) -> TargetFile:
+def decode(data: bytes, max_unpacked_bytes: int = MAX_UNPACKED_BYTES) -> TargetFile:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise ClickbaitError(f"the target file unpacks to more than {MAX_UNPACKED_BYTES // 2**30} GiB")
-            manifest = _read_manifest(archive.read(_MANIFEST))
+            _check_sizes(archive, min(max_unpacked_bytes, 2**20 + _MAX_GROWTH * len(data)))
+            with archive.open(_MANIFEST) as member:
+                manifest = _read_manifest(member.read(_MAX_MANIFEST_BYTES))
             targets = [_read_target(archive, index, entry) for index, entry in enumerate(manifest.targets)]
     except ClickbaitError:
         raise
     except Exception as error:  # zipfile and NumPy raise a dozen unrelated types for bad bytes
         raise ClickbaitError(f"the target file is damaged, or is not a target file ({error})") from error
     return TargetFile(manifest.learner, manifest.backbone, targets)
+
+
+def _check_sizes(archive: zipfile.ZipFile, limit_bytes: int) -> None:
+    if sum(member.file_size for member in archive.infolist()) > limit_bytes:
+        raise ClickbaitError(f"the target file unpacks to more than its limit of {limit_bytes // 2**20} MiB")
+    if any(member.compress_type not in _BOUNDED_METHODS for member in archive.infolist()):
+        raise ValueError("it is compressed in an unknown way")
 
 
 def _read_manifest(text: bytes) -> _Manifest:
@@ -90,8 +102,14 @@ def _read_manifest(text: bytes) -> _Manifest:
 
 def _read_target(archive: zipfile.ZipFile, index: int, entry: _Entry) -> StoredTarget:
     check_target_name(entry.name)
-    arrays = {
-        name: np.lib.format.read_array(io.BytesIO(archive.read(f"{index}/{name}.npy")), allow_pickle=False)
-        for name in entry.arrays
-    }
+    arrays = {name: _read_array(archive, f"{index}/{name}.npy") for name in dict.fromkeys(entry.arrays)}
     return StoredTarget(entry.id, entry.name, entry.tags, entry.training_events, arrays)
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    with archive.open(name) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        # The checksum is only tested at the end. Items without a size could be any number.
+        if member.read(1) or array.dtype.kind not in "biufU" or (array.size and not array.nbytes):
+            raise ValueError(f"{name} is not a plain array")
+    return array

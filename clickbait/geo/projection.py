@@ -1,7 +1,7 @@
 """Where a pixel's ray meets flat ground at the height of take-off, and how far off that may be."""
 
 import math
-from typing import List, NamedTuple, Optional, Union
+from typing import List, NamedTuple, Optional, Tuple, Union
 
 import numpy as np
 
@@ -26,10 +26,15 @@ class _View(NamedTuple):
     focal_px: float
     width: int
     height: int
+    pixel_aspect: float
+
+    def offset_px(self, x: float, y: float) -> Tuple[float, float]:
+        """From the middle of the picture, both in widths of a pixel."""
+        return x - self.width / 2, (y - self.height / 2) / self.pixel_aspect
 
     def ray(self, x: float, y: float) -> List[float]:
         """A unit vector: north, east and down."""
-        ray = self.rotation @ (self.focal_px, x - self.width / 2, y - self.height / 2)
+        ray = self.rotation @ (self.focal_px, *self.offset_px(x, y))
         return (ray / math.sqrt(ray @ ray)).tolist()
 
 
@@ -78,8 +83,9 @@ def _view(pose: Pose, width: int, height: int, camera: CameraSettings) -> Union[
     """The camera's geometry, or the reason why it is unknown."""
     if pose.lat is None or pose.lon is None:
         return "there is no position fix"
+    pixel_aspect = pose.pixel_aspect or 1.0
     # Telemetry describes the sensor's long side, which an upright portrait picture no longer has across it.
-    hfov_deg = camera.hfov_deg or (pose.hfov_deg if width >= height else None)
+    hfov_deg = camera.hfov_deg or (pose.hfov_deg if width * pixel_aspect >= height else None)
     if hfov_deg is None:
         return "the lens is unknown; set hfov_deg under [camera]"
     rotation = _orientation(pose, camera)
@@ -90,7 +96,7 @@ def _view(pose: Pose, width: int, height: int, camera: CameraSettings) -> Union[
     if pose.height_m < MIN_HEIGHT_M:
         return "the aircraft is not above its take-off point"
     focal_px = width / 2 / math.tan(math.radians(hfov_deg / 2))
-    return _View((pose.lat, pose.lon), pose.height_m, rotation, focal_px, width, height)
+    return _View((pose.lat, pose.lon), pose.height_m, rotation, focal_px, width, height, pixel_aspect)
 
 
 def _orientation(pose: Pose, camera: CameraSettings) -> Union[np.ndarray, str]:
@@ -129,7 +135,7 @@ def _radius_m(
     """The circle that holds the truth 95% of the time. None when the ray may miss the ground altogether."""
     if depression < math.radians(MIN_DEPRESSION_DEG):
         return None
-    off_axis = math.atan(math.hypot(box.x - view.width / 2, box.y - view.height / 2) / view.focal_px)
+    off_axis = math.atan(math.hypot(*view.offset_px(box.x, box.y)) / view.focal_px)
     roll_error_deg = _UNREPORTED_ROLL_ERROR_DEG if pose.gimbal_roll_deg is None else camera.tilt_error_deg
     aim_error = math.hypot(
         math.radians(camera.tilt_error_deg),

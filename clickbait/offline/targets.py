@@ -7,9 +7,12 @@ from msgspec.structs import replace
 
 from clickbait import targetfile
 from clickbait.errors import ClickbaitError
+from clickbait.files import read_bytes
 from clickbait.records import READY, TargetStatus
 from clickbait.session import Session
 from clickbait.settings import Settings
+
+_MAX_FILE_MB = 2200  # what a target file may unpack to, and its headers
 
 
 def session_with(paths: Sequence[Path], settings: Settings) -> Session:
@@ -18,7 +21,7 @@ def session_with(paths: Sequence[Path], settings: Settings) -> Session:
         return Session(settings)
     session = None
     for path in paths:
-        data = path.read_bytes()
+        data = read_bytes(path, _MAX_FILE_MB)
         try:
             if session is None:
                 file = targetfile.decode(data)

@@ -1,7 +1,6 @@
 """Frames from files, cameras, streams and the simulated flight, and the poses that go with them."""
 
 import os
-import re
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
@@ -16,13 +15,13 @@ __all__ = ["Source", "Spec", "open_source", "read_ahead", "read_frames"]
 
 Spec = Union[str, Path]
 
-# A pattern for the start of a spec, and the class that takes it. Modules load on demand.
+# How a spec starts, and the class that takes it. Modules load on demand.
 _KINDS = {
-    r"sim($|:)": "sim.source.SimSource",
-    r"(rtp|udp)://": "video.udp.UdpSource",
-    r"(rtsps?|https?|tcp)://": "video.network.NetworkSource",
-    r"/dev/(video\d|v4l/)": "video.usb.UsbSource",
-    r"gst:": "video.gstreamer.GstreamerSource",
+    ("sim:",): "sim.source.SimSource",
+    ("rtp://", "udp://"): "video.udp.UdpSource",
+    ("rtsp://", "rtsps://", "tcp://", "http://", "https://"): "video.network.NetworkSource",
+    ("/dev/video", "/dev/v4l/"): "video.usb.UsbSource",
+    ("gst:",): "video.gstreamer.GstreamerSource",
 }
 
 
@@ -39,12 +38,13 @@ def open_source(spec: Spec) -> Source:
         from clickbait.sources.video.file import FileSource
 
         return FileSource(Path(text))
-    for pattern, kind in _KINDS.items():
-        if re.match(pattern, text, re.IGNORECASE):
+    for starts, kind in _KINDS.items():
+        if f"{text}:".lower().startswith(starts):
             module, _, name = kind.rpartition(".")
             return getattr(import_module(f"{__name__}.{module}"), name)(text)
     if "://" in text:
-        raise ClickbaitError(f"{without_credentials(text)}: a stream starts with rtp, udp, rtsp, tcp or http")
+        schemes = ", ".join(start for starts in _KINDS for start in starts if start.endswith("://"))
+        raise ClickbaitError(f"{without_credentials(text)}: a stream starts with one of {schemes}")
     raise ClickbaitError(f"there is no video file or folder {text}")
 
 

@@ -6,11 +6,9 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Generator, Optional
 
-from clickbait.errors import ClickbaitError
 from clickbait.frames import Frame
 
 MAX_VIDEO_PIXELS = 40_000_000  # 8K is 35 million
-MAX_PHOTO_PIXELS = 120_000_000
 
 Frames = Generator[Frame, None, None]
 
@@ -29,6 +27,8 @@ class Source(ABC):
         self.frame_count: Optional[int] = None  # as the recording declares it: good for progress, not for logic
         self.frames_per_s: Optional[float] = None  # nominal; `Frame.time_s` is the truth
         self.started_at: Optional[float] = None  # Unix seconds, as a recording's own header has it
+        self.pixel_aspect = 1.0  # a pixel's width over its height, in the frames delivered so far
+        self.max_threads = 4  # for decoding a file; each holds frames of its own
         self.breaks = 0  # rises before a live frame that does not follow from the last
         self._closed = threading.Event()
 
@@ -50,11 +50,6 @@ class Source(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def check_size(name: object, width: int, height: int, limit_pixels: int) -> None:
-    if width * height > limit_pixels:
-        raise ClickbaitError(f"{name} is {width}x{height}, over the limit of {limit_pixels // 10**6} megapixels")
 
 
 def without_credentials(url: str) -> str:

@@ -13,7 +13,7 @@ from clickbait.geo.earth import moved
 from clickbait.records import Detection, Pose, Tag
 from clickbait.settings.camera import CameraSettings
 from clickbait.sources.sim import Flight
-from tests.geo.accuracy import error_m
+from tests.geo.simulated import error_m
 
 CAMERA = CameraSettings()
 IMAGE = np.zeros((720, 1280, 3), np.uint8)

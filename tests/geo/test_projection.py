@@ -2,19 +2,21 @@
 
 import math
 
+import cv2
 import numpy as np
 import pytest
 from geographiclib.geodesic import Geodesic
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from clickbait.errors import ClickbaitError
 from clickbait.geo import footprint, locate
+from clickbait.geo.earth import moved, offset_m
 from clickbait.records import Box, Pose
 from clickbait.settings import load_settings
 from clickbait.settings.camera import CameraSettings
-from tests.geo.accuracy import simulated_errors
+from tests.geo.simulated import simulated_errors
 
 CAMERA = CameraSettings()
 # With a 90 degree lens on a 1000 px frame, the focal length is 500 px.
@@ -36,6 +38,7 @@ def north_east_m(lat, lon, start=(60, 10)):
         ({}, (0, 0)),
         ({"x": 1000}, (0, 100)),  # 45 degrees to the right
         ({"y": 50}, (50, 0)),  # up the picture is ahead
+        ({"y": 50, "pixel_aspect": 1.25}, (40, 0)),  # a row covers less than a column
         ({"x": 750, "gimbal_yaw_deg": 90}, (-50, 0)),  # facing east, right is south
         ({"gimbal_pitch_deg": -45}, (100, 0)),
         ({"gimbal_pitch_deg": -30, "gimbal_yaw_deg": 270}, (0, -173.21)),  # 100 / tan 30
@@ -118,6 +121,23 @@ def test_any_pose_gives_a_place_on_earth(x, y, pitch, yaw, roll, lat):
     found = place(x, y, gimbal_pitch_deg=pitch, gimbal_yaw_deg=yaw, gimbal_roll_deg=roll, lat=lat)
     assert abs(found.lat) <= 90 and abs(found.lon) <= 180
     assert found.kind == "seen_from" or 4 < found.radius_m < 5000
+
+
+@given(st.floats(-80, 80), st.floats(-180, 180), st.floats(-700, 700), st.floats(-700, 700))
+def test_short_distances_agree_with_the_geodesic(lat, lon, north_m, east_m):
+    end = moved((lat, lon), north_m, east_m)
+    assert offset_m((lat, lon), end) == pytest.approx((north_m, east_m), abs=1e-3)
+    assert north_east_m(*end, start=(lat, lon)) == pytest.approx((north_m, east_m), abs=0.5)
+
+
+@given(st.floats(0, 1000), st.floats(0, 600), st.floats(-120, -50), st.floats(0, 360), st.floats(-20, 20))
+def test_a_place_projects_back_onto_its_pixel(x, y, pitch, yaw, roll):
+    found = place(x, y, gimbal_pitch_deg=pitch, gimbal_yaw_deg=yaw, gimbal_roll_deg=roll)
+    assume(found.kind == "located")
+    ray = np.array([*north_east_m(found.lat, found.lon), 100])
+    for axis, angle in ((2, yaw), (1, pitch), (0, roll)):
+        ray = cv2.Rodrigues(-math.radians(angle) * np.eye(3)[axis])[0] @ ray
+    assert (500 + 500 * ray[1] / ray[0], 300 + 500 * ray[2] / ray[0]) == pytest.approx((x, y), abs=0.3)
 
 
 @pytest.mark.parametrize("depression_deg", [80, 45, 25, 15])

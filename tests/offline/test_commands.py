@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import av
 import cv2
 import pytest
 from geographiclib.geodesic import Geodesic
 
+from clickbait import targetfile
 from clickbait.sources.sim import Flight
 from tests.sources.simulated import write_flight
 
@@ -79,6 +81,15 @@ def test_a_boxed_photo_teaches_a_target_that_is_then_renamed_merged_and_deleted(
     assert listed.startswith("Zoë: 1 tag, 1 training event; would gain from more clicks")
     clickbait("scan", folder / "flight.mp4", "--target", file, "--stop", 3, "-o", tmp_path / "o.jsonl")
     assert [line["detections"][0]["target"] for line in results(tmp_path / "o.jsonl")] == ["Zoë"] * 3
+
+
+def test_renaming_keeps_a_files_history(clickbait, tmp_path):
+    file = shutil.copy(Path(__file__).parents[1] / "session/stored/instant-history-v1.target", tmp_path / "a.target")
+    (before,) = targetfile.decode(file.read_bytes()).targets
+    clickbait("targets", "rename", file, "hiker", "Anna")
+    (after,) = targetfile.decode(file.read_bytes()).targets
+    assert after.name == "Anna"
+    assert after.arrays.keys() >= before.arrays.keys()
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,19 @@ import subprocess
 import threading
 import zlib
 
+import av
 import cv2
 import numpy as np
 import PIL.Image
+import pillow_heif
 import pytest
 
 from clickbait.errors import ClickbaitError
+from clickbait.settings.camera import CameraSettings
 from clickbait.sources import open_source, read_ahead, read_frames
 from clickbait.sources.sim import Flight
+from clickbait.sources.telemetry import open_telemetry
+from clickbait.sources.video.seeking import keyframe_before
 from tests.sources.simulated import write_video
 
 COUNT = 90
@@ -41,7 +46,7 @@ def difference(one, other):
 
 def assert_start_changes_nothing(path):
     everything = list(read_frames(path))
-    for start in (1, 35, 36, 47, len(everything) - 2):
+    for start in (1, 35, 51, 52, len(everything) - 2):
         for frame, expected in zip(read_frames(path, start, start + 2, ahead=2), everything[start : start + 2]):
             assert (frame.index, frame.time_s) == (expected.index, expected.time_s)
             assert np.array_equal(frame.image, expected.image)
@@ -56,6 +61,7 @@ def assert_start_changes_nothing(path):
         ("swept.mp4", {"x264-params": "intra-refresh=1:keyint=12"}),
         ("a.mkv", GROUPS),
         ("a.ts", GROUPS),
+        ("open groups.ts", {**GROUPS, "x264-params": "open-gop=1"}),
         ("a.h264", GROUPS),
         ("a.avi", {"codec": "mpeg4", "qmax": "3"}),
     ],
@@ -74,22 +80,49 @@ def test_a_file_trimmed_between_keyframes(ffmpeg, tmp_path, video):
     assert len(assert_start_changes_nothing(tmp_path / "cut.mp4")) == COUNT - 6
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_a_late_start_skips_the_frames_before_it(tmp_path, images, name):
+    path = write_video(tmp_path / name, images, sc_threshold="0", **GROUPS)
+    assert keyframe_before(89, lambda: av.open(str(path))).index == 72
+
+
+def test_recordings_that_began_late_or_were_joined(tmp_path, images):
+    data = write_video(tmp_path / "a.ts", images, **GROUPS).read_bytes()
+    for content in (data[len(data) // 188 // 9 * 188 :], data + data):
+        (tmp_path / "a.ts").write_bytes(content)
+        assert_start_changes_nothing(tmp_path / "a.ts")
+
+
 def test_a_variable_rate_keeps_its_times(ffmpeg, tmp_path, video):
     ffmpeg("-i", video, "-vf", "select='lt(n,40)+not(mod(n,4))'", "-vsync", "vfr", "-g", 12, tmp_path / "vfr.mp4")
     kept = [index / 10 for index in range(COUNT) if index < 40 or index % 4 == 0]
     assert [frame.time_s for frame in assert_start_changes_nothing(tmp_path / "vfr.mp4")] == pytest.approx(kept)
 
 
-@pytest.mark.parametrize(("a", "b", "quarter_turns_left"), [(0, 1, -1), (-1, 0, 2), (0, -1, 1)])
-def test_a_phones_rotation_is_applied(tmp_path, video, a, b, quarter_turns_left):
+def with_matrix(video, path, a, b, c, d):
     data = video.read_bytes()
-    matrix_at = data.index(b"tkhd") + 44
-    turned = tmp_path / "turned.mp4"
-    matrix = struct.pack(">5i", a << 16, b << 16, 0, -b << 16, a << 16)
-    turned.write_bytes(data[:matrix_at] + matrix + data[matrix_at + 20 :])
-    image = next(read_frames(turned)).image
-    assert np.array_equal(image, np.rot90(next(read_frames(video)).image, quarter_turns_left))
-    assert difference(image, cv2.VideoCapture(str(turned)).read()[1]) < 2
+    at = data.index(b"tkhd") + 44
+    path.write_bytes(data[:at] + struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16) + data[at + 20 :])
+    return path
+
+
+@pytest.mark.parametrize(
+    "matrix", [(0, 1, -1, 0), (-1, 0, 0, -1), (0, -1, 1, 0), (-1, 0, 0, 1), (1, 0, 0, -1), (0, 1, 1, 0), (0, -1, -1, 0)]
+)
+def test_a_phones_video_is_turned_and_mirrored_as_ffmpeg_shows_it(ffmpeg, tmp_path, video, matrix):
+    turned = with_matrix(video, tmp_path / "turned.mp4", *matrix)
+    ffmpeg("-i", turned, "-frames:v", 1, tmp_path / "shown.png")
+    assert difference(next(read_frames(turned)).image, cv2.imread(str(tmp_path / "shown.png"))) < 2
+
+
+def test_anamorphic_video_keeps_its_pixels_and_its_poses_tell_their_shape(ffmpeg, tmp_path, video):
+    ffmpeg("-i", video, "-frames:v", 2, "-vf", "setsar=4/3", tmp_path / "a.mp4")
+    (tmp_path / "a.srt").write_text("1\n00:00:00,000 --> 00:00:01,000\n[latitude: 47.25] [longitude: 8.5]\n")
+    turned = with_matrix(tmp_path / "a.mp4", tmp_path / "b.mp4", 0, 1, -1, 0)
+    for path, width, aspect in ((tmp_path / "a.mp4", 128, 4 / 3), (turned, 72, 3 / 4)):
+        source = open_source(path)
+        frame = open_telemetry(tmp_path / "a.srt", source, CameraSettings()).attach(next(read_frames(source)))
+        assert (frame.width, frame.pose.pixel_aspect) == (width, pytest.approx(aspect))
 
 
 @pytest.mark.parametrize("pix_fmt", ["gray", "yuv420p10le", "yuv444p", "yuvj420p"])
@@ -175,16 +208,20 @@ def test_a_folder_is_read_in_natural_order(tmp_path):
     for shade, name in enumerate(["img1.png", "IMG2.PNG", "img2 copy 3.png", "img10.png"]):
         cv2.imencode(".png", np.full((8, 8), shade * 256, np.uint16))[1].tofile(tmp_path / name)
     (tmp_path / "._img1.png").write_bytes(b"from a Mac")
+    (tmp_path / "old.png").mkdir()
     (tmp_path / "notes.txt").write_text("not an image")
     assert [frame.image[0, 0].tolist() for frame in read_frames(tmp_path)] == [[shade] * 3 for shade in range(4)]
     assert [frame.index for frame in read_frames(tmp_path, 1, 3)] == [1, 2]
 
 
-def test_a_photo_is_turned_upright_and_a_cut_one_is_refused(tmp_path, images):
-    path, exif = tmp_path / "100% été.jpg", PIL.Image.Exif()
-    exif[0x0112] = 6  # to be shown a quarter turn clockwise
-    PIL.Image.fromarray(images[0][..., ::-1]).save(path, exif=exif, quality=95)
-    assert difference(next(read_frames(path)).image, np.rot90(images[0], -1)) < 5
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".HEIC"])
+@pytest.mark.parametrize(("tag", "upright"), [(6, lambda image: np.rot90(image, -1)), (2, np.fliplr)])
+def test_a_photo_is_turned_upright_and_a_cut_one_is_refused(tmp_path, images, suffix, tag, upright):
+    path, exif = tmp_path / f"100% été{suffix}", PIL.Image.Exif()
+    exif[0x0112] = tag
+    pillow_heif.register_heif_opener()
+    PIL.Image.fromarray(images[0][..., ::-1]).save(path, exif=exif.tobytes(), quality=95)
+    assert difference(next(read_frames(tmp_path)).image, upright(images[0])) < 5
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(ClickbaitError, match="truncated"):
         next(read_frames(path))
@@ -195,7 +232,7 @@ def test_sizes_past_the_limits_are_refused_from_the_header(tmp_path):
     png[16:24] = struct.pack(">II", 30000, 30000)
     png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
     (tmp_path / "a.png").write_bytes(png)
-    with pytest.raises(ClickbaitError, match="30000x30000, over the limit of 120 megapixels"):
+    with pytest.raises(ClickbaitError, match="over the limit of 120 megapixels"):
         next(read_frames(tmp_path / "a.png"))
     (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W12000 H12000 F25:1 C420\nFRAME\n")
     with pytest.raises(ClickbaitError, match="over the limit of 40 megapixels"):

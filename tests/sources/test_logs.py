@@ -144,6 +144,18 @@ def test_mangled_subtitles_give_places_on_earth_or_a_message(tmp_path_factory, d
         )
 
 
+def test_a_stray_comma_in_a_number_is_no_crash(tmp_path):
+    assert poses(subtitles(tmp_path / "a.srt", ["[latitude: 47,25] [longitude: 8.5,1]"]))[0].lat == 47.25
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_subtitles_as_windows_saves_them(tmp_path, encoding):
+    path = subtitles(tmp_path / "a.srt", [DIALECTS["phantom rtk"][0]] * 2)
+    clean = poses(path)
+    path.write_text(path.read_text("utf-8"), encoding)
+    assert poses(path) == clean
+
+
 def airdata(path, unit="feet", seconds=20, recording=(), separator=","):
     """The height is 100 units, and the latitude counts the seconds."""
     header = (
@@ -190,6 +202,31 @@ def test_a_faulty_export_names_its_fault(tmp_path, before, after, cause):
     path.write_text(path.read_text().replace(before, after))
     with pytest.raises(ClickbaitError, match=cause):
         read_log(path, CAMERA)
+
+
+def test_three_decimals_after_a_comma_are_no_thousands_beside_other_decimal_commas(tmp_path):
+    path = airdata(tmp_path / "a.csv", "meters", separator=";")
+    path.write_text(path.read_text().replace(";100;", ";100,125;"))
+    assert poses(path)[0].height_m == 100.125
+
+
+@given(st.lists(st.tuples(st.integers(0, 9999), st.text('09.,-;"e\n ', max_size=6)), max_size=6))
+def test_a_mangled_export_gives_places_on_earth_or_a_message(tmp_path_factory, edits):
+    path = airdata(tmp_path_factory.getbasetemp() / "mangled.csv", seconds=5)
+    text = path.read_text()
+    for offset, noise in edits:
+        text = text[: offset % len(text)] + noise + text[offset % len(text) + 1 :]
+    path.write_text(text)
+    with suppress(ClickbaitError):
+        assert all(abs(pose.lat or 0) <= 90 and abs(pose.lon or 0) <= 180 for pose in filter(None, poses(path)))
+
+
+@pytest.mark.parametrize("name", ["a.srt", "a.tlog", "a.csv"])
+def test_a_log_past_the_limit_is_refused_unread(tmp_path, name):
+    with (tmp_path / name).open("wb") as file:
+        file.truncate(10**10)
+    with pytest.raises(ClickbaitError, match="over the limit of 200 MB"):
+        read_log(tmp_path / name, CAMERA)
 
 
 @pytest.mark.parametrize("name", ["a.srt", "a.tlog", "a.csv", "a.mp4", "a.xlsx"])

@@ -118,11 +118,11 @@ def test_an_rtsp_backlog_shows_in_the_frames_times_and_is_shed(program, small):
         frames.close()
 
 
-def test_gstreamer_as_the_rtp_sender(program, tmp_path):
+def test_gstreamer_as_an_rtp_sender_of_every_packet_twice(program, tmp_path):
     video, pictures = clip(tmp_path / "clip.mkv")
     port = free_port()
     payloader = "rtph264pay config-interval=-1 aggregate-mode=zero-latency"
-    pipeline = f"matroskademux ! {payloader} ! udpsink host=127.0.0.1 port={port}"
+    pipeline = f"matroskademux ! {payloader} ! multiudpsink clients=127.0.0.1:{port},127.0.0.1:{port}"
     sender = running(program("gst-launch-1.0"), "-q", "filesrc", f"location={video}", "!", *pipeline.split())
     with watching(open_source(f"rtp://127.0.0.1:{port}")) as frames, sender:
         wait_for(lambda: len(whole(frames)) >= 20)
@@ -159,6 +159,13 @@ def test_a_gstreamer_pipeline_gives_true_colours_and_restarts(program, width, he
     for frame in frames:
         assert (frame.width, frame.height) == pytest.approx(delivered, abs=8)
         assert frame.image[100, 100] == pytest.approx([20, 50, 200], abs=4)
+
+
+def test_a_live_source_knows_the_shape_of_its_pixels(program):
+    program("gst-launch-1.0")
+    source = open_source("gst:videotestsrc ! video/x-raw,width=64,height=48,pixel-aspect-ratio=4/3")
+    assert [frame.width for frame in read_frames(source, stop=1)] == [64]
+    assert source.pixel_aspect == pytest.approx(4 / 3)
 
 
 def test_a_pipeline_that_changes_size_delivers_no_torn_picture(program):

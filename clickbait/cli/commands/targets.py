@@ -41,7 +41,7 @@ def rename(file: Path, name: str, new_name: str, settings: "Settings") -> None:
 
     session = session_with([file], settings)
     session.rename(id_of(session, name), new_name)
-    write_atomically(file, session.export())
+    write_atomically(file, session.export(history=True))
 
 
 @command.command()
@@ -54,7 +54,7 @@ def delete(file: Path, name: str, settings: "Settings") -> None:
 
     session = session_with([file], settings)
     session.delete(id_of(session, name))
-    write_atomically(file, session.export())
+    write_atomically(file, session.export(history=True))
 
 
 @command.command()
@@ -66,6 +66,6 @@ def merge(files: Tuple[Path, ...], output: Path, settings: "Settings") -> None:
     from clickbait.offline.targets import describe, session_with
 
     session = session_with(files, settings)
-    write_atomically(output, session.export())
+    write_atomically(output, session.export(history=True))
     for status in session.targets():
         click.echo(describe(status))

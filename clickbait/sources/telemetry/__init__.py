@@ -23,7 +23,7 @@ def open_telemetry(spec: Union[str, Path, None], source: Optional[Source], camer
     if is_link(str(spec)) and not os.path.isfile(spec):  # noqa: PTH113
         from clickbait.sources.telemetry.live import LiveTelemetry
 
-        return LiveTelemetry(str(spec), camera)
+        return LiveTelemetry(str(spec), source, camera)
     log = read_log(Path(spec), camera)
     if source is None or source.live:
         raise ClickbaitError(f"{spec} is the log of a past flight, so it goes with a video file, not with live video")

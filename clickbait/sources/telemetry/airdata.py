@@ -3,14 +3,14 @@
 import re
 from contextlib import suppress
 from datetime import datetime, timezone
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Dict, List, Optional, Tuple
+from typing import Dict, Iterator, List, Optional, Sequence, Tuple
 
 from clickbait.errors import ClickbaitError
 from clickbait.settings.camera import CameraSettings
-from clickbait.sources.telemetry.dji import METRES_PER_FOOT, Entries, allow_for_yaw_fault, drop_lost_fixes
-from clickbait.sources.telemetry.timeline import Log
+from clickbait.sources.telemetry.dji import METRES_PER_FOOT, Entries, Readings, allow_for_yaw_fault, drop_lost_fixes
+from clickbait.sources.telemetry.timeline import MAX_LOG_MB, Log
 from clickbait.tables import Row, read_table
 
 _LENGTHS = {"feet": METRES_PER_FOOT, "ft": METRES_PER_FOOT, "meters": 1.0, "metres": 1.0, "m": 1.0}
@@ -32,40 +32,59 @@ _COLUMNS = {
     "gimbal_roll_deg": (("gimbal_roll",), _ANGLES),
 }
 
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_TRUE = ("1", "1.0", "true", "yes")
+_MAX_TIME_S = 1e10
 
 _Column = Tuple[str, float]  # its header, and the factor to our unit
 
 
 def read_airdata(path: Path, camera: CameraSettings) -> Log:
-    rows = read_table(path, ("latitude", "longitude"))
-    if len(rows) > 1 and len(rows[-1].cells) < len(rows[-2].cells) - 1:
-        rows.pop()  # cut off in mid-row, maybe in mid-number
-    if not rows:
+    rows = _whole_rows(path)
+    first = next(rows, None)
+    if first is None:
         raise ClickbaitError(f"{path} has no rows below its header")
-    columns = _find_columns(path, list(max(rows, key=lambda row: len(row.cells)).cells))
+    columns = _find_columns(path, first.columns)
     if "time_s" not in columns:
         raise ClickbaitError(f"{path} has no column time(millisecond), as an Airdata export does")
     entries: Entries = []
-    for row in rows:
-        readings = {field: _value(row, *column) for field, column in columns.items()}
-        time_s = readings.pop("time_s")
-        if time_s is None:
-            raise row.error("the time is missing")
-        if columns["time_s"][1] < 1 and _THOUSANDS.fullmatch(text := row.text(columns["time_s"][0])):
-            raise row.error(f"the time '{text}' has either a decimal or a thousands point; write whole milliseconds")
-        if abs(readings["lat"] or 0) > 90 or abs(readings["lon"] or 0) > 180:
-            raise row.error(f"{row.text('latitude')}, {row.text('longitude')} is not a latitude and a longitude")
-        entries.append((time_s, readings))
+    satellites, filming = [], []
+    for row in chain([first], rows):
+        entries.append(_entry(row, columns))
+        satellites.append(_value(row, "satellites"))
+        filming.append((entries[-1][0], row.text("isvideo").lower() in _TRUE))
     _drop_missing_gimbal(entries)
-    drop_lost_fixes(entries, [_value(row, "satellites") for row in rows])
+    drop_lost_fixes(entries, satellites)
     allow_for_yaw_fault(entries)
-    log = Log(path, timing_error_s=0.1, started_at=_started_at(rows, entries), recordings_s=_recordings(rows, entries))
+    log = Log(path, timing_error_s=0.1, started_at=_started_at(first, entries[0][0]), recordings_s=_spells(filming))
     log.add_entries(entries)
     return log
 
 
-def _find_columns(path: Path, headers: List[str]) -> Dict[str, _Column]:
+def _whole_rows(path: Path) -> Iterator[Row]:
+    """Without a last one that was cut off, maybe in mid-number."""
+    before = last = None
+    for row in read_table(path, ("latitude", "longitude"), MAX_LOG_MB):
+        if last:
+            yield last
+        before, last = last, row
+    if last and not (before and len(last.cells) < len(before.cells) - 1):
+        yield last
+
+
+def _entry(row: Row, columns: Dict[str, _Column]) -> Tuple[float, Readings]:
+    readings = {field: _value(row, *column) for field, column in columns.items()}
+    time_s = readings.pop("time_s")
+    if time_s is None or abs(time_s) > _MAX_TIME_S:
+        raise row.error("the time is missing" if time_s is None else "the time is impossible")
+    if columns["time_s"][1] < 1 and _THOUSANDS.fullmatch(text := row.text(columns["time_s"][0])):
+        raise row.error(f"the time '{text}' has either a decimal or a thousands point; write whole milliseconds")
+    if abs(readings.get("lat") or 0) > 90 or abs(readings.get("lon") or 0) > 180:
+        raise row.error(f"{row.text('latitude')}, {row.text('longitude')} is not a latitude and a longitude")
+    return time_s, readings
+
+
+def _find_columns(path: Path, headers: Sequence[str]) -> Dict[str, _Column]:
     units = {}
     for header in headers:
         name, _, unit = header.partition("(")
@@ -97,14 +116,13 @@ def _drop_missing_gimbal(entries: Entries) -> None:
                 readings[field] = None
 
 
-def _started_at(rows: List[Row], entries: Entries) -> Optional[float]:
+def _started_at(first: Row, time_s: float) -> Optional[float]:
     with suppress(ValueError):  # a spreadsheet rewrites dates, and drops their seconds
-        moment = datetime.strptime(rows[0].text("datetime(utc)"), "%Y-%m-%d %H:%M:%S")
-        return moment.replace(tzinfo=timezone.utc).timestamp() - entries[0][0]
+        moment = datetime.strptime(first.text("datetime(utc)"), "%Y-%m-%d %H:%M:%S")
+        return moment.replace(tzinfo=timezone.utc).timestamp() - time_s
     return None
 
 
-def _recordings(rows: List[Row], entries: Entries) -> List[Tuple[float, float]]:
-    flags = sorted((time_s, row.text("isvideo").lower() in ("1", "true")) for (time_s, _), row in zip(entries, rows))
-    spells = (list(spell) for recording, spell in groupby(flags, key=lambda flag: flag[1]) if recording)
+def _spells(filming: List[Tuple[float, bool]]) -> List[Tuple[float, float]]:
+    spells = (list(spell) for recording, spell in groupby(sorted(filming), key=lambda flag: flag[1]) if recording)
     return [(spell[0][0], spell[-1][0]) for spell in spells]

@@ -2,8 +2,11 @@
 
 from typing import Optional
 
+from msgspec.structs import replace
+
 from clickbait.frames import Frame
 from clickbait.records import Pose
+from clickbait.sources.base import Source
 
 
 class Telemetry:
@@ -33,3 +36,10 @@ class Telemetry:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def with_pixel_aspect(pose: Optional[Pose], video: Optional[Source]) -> Optional[Pose]:
+    """Anamorphic video is searched as it is stored, so geolocation has to know its pixels' shape."""
+    if pose is None or video is None or video.pixel_aspect == 1:
+        return pose
+    return replace(pose, pixel_aspect=video.pixel_aspect)

@@ -12,7 +12,8 @@ from clickbait.errors import ClickbaitError
 from clickbait.frames import Frame
 from clickbait.records import Pose
 from clickbait.settings.camera import CameraSettings
-from clickbait.sources.telemetry.base import Telemetry
+from clickbait.sources.base import Source
+from clickbait.sources.telemetry.base import Telemetry, with_pixel_aspect
 from clickbait.sources.telemetry.links import Link, opener
 from clickbait.sources.telemetry.mavlink import Aircraft, dialect, is_aircraft, message_id
 from clickbait.sources.telemetry.timeline import Timeline
@@ -46,9 +47,9 @@ _OWN_SYSTEM_AT_FIRST = 254  # 255 is the pilot's ground station, whose heartbeat
 class LiveTelemetry(Telemetry):
     live = True
 
-    def __init__(self, spec: str, camera: CameraSettings) -> None:
+    def __init__(self, spec: str, video: Optional[Source], camera: CameraSettings) -> None:
         self.name = f"MAVLink on {spec}"
-        self._camera = camera
+        self._video, self._camera = video, camera
         self._open = opener(spec)
         self._lock = threading.Lock()
         self._timeline = Timeline()
@@ -86,7 +87,7 @@ class LiveTelemetry(Telemetry):
 
     def _pose_at(self, moment: float) -> Optional[Pose]:
         with self._lock:
-            return self._timeline.pose_at(moment, _TIMING_ERROR_S)
+            return with_pixel_aspect(self._timeline.pose_at(moment, _TIMING_ERROR_S), self._video)
 
     def _run(self, link: Optional[Link]) -> None:
         while link or not self._closed.is_set():

@@ -10,8 +10,6 @@ from clickbait.settings.camera import CameraSettings
 from clickbait.sources.telemetry.subtitles import NotTelemetry
 from clickbait.sources.telemetry.timeline import Log
 
-MAX_LOG_BYTES = 200 * 10**6
-
 _VIDEOS = (".mp4", ".mov", ".mkv")
 # Each takes the path and the camera's settings. Modules load on demand.
 _READERS = {
@@ -29,8 +27,6 @@ def read_log(path: Path, camera: CameraSettings) -> Log:
         raise ClickbaitError(f"there is no telemetry file {path}")
     if suffix not in _READERS:
         raise ClickbaitError(f"{path}: the name of a telemetry file ends in one of {', '.join(_READERS)}")
-    if suffix not in _VIDEOS and path.stat().st_size > MAX_LOG_BYTES:
-        raise ClickbaitError(f"{path} is over the limit of {MAX_LOG_BYTES // 10**6} MB for a log")
     module, name = _READERS[suffix].split(".")
     return getattr(import_module(f"{__package__}.{module}"), name)(path, camera)
 

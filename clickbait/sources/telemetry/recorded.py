@@ -7,7 +7,7 @@ from clickbait.errors import ClickbaitError
 from clickbait.frames import Frame
 from clickbait.settings.camera import CameraSettings
 from clickbait.sources.base import Source
-from clickbait.sources.telemetry.base import Telemetry
+from clickbait.sources.telemetry.base import Telemetry, with_pixel_aspect
 from clickbait.sources.telemetry.timeline import Log
 
 _SAME_LENGTH_S = 3.0
@@ -23,7 +23,7 @@ class _Alignment(NamedTuple):
 
 class RecordedTelemetry(Telemetry):
     def __init__(self, log: Log, video: Source, camera: CameraSettings) -> None:
-        self._log = log
+        self._log, self._video = log, video
         self._alignment = _align(log, video, camera)
         offset_s, _, basis = self._alignment
         self.name = f"{log.path.name}, from its {offset_s:.1f} s ({basis})"
@@ -32,7 +32,7 @@ class RecordedTelemetry(Telemetry):
         log, time_s = self._log, frame.time_s + self._alignment.offset_s
         pose = log.timeline.pose_at(time_s, max(log.timing_error_s, self._alignment.error_s))
         captured_at = frame.captured_at if log.started_at is None else log.started_at + time_s
-        return replace(frame, pose=pose, captured_at=captured_at)
+        return replace(frame, pose=with_pixel_aspect(pose, self._video), captured_at=captured_at)
 
 
 def _align(log: Log, video: Source, camera: CameraSettings) -> _Alignment:
@@ -64,6 +64,6 @@ def _align(log: Log, video: Source, camera: CameraSettings) -> _Alignment:
     began = ", ".join(f"{start_s:g}" for start_s, _ in log.recordings_s[:12])
     raise ClickbaitError(
         f"nothing shows where in the {last_s:.0f} s of {log.path.name} the {video_s:.0f} s video begins; "
-        "set log_offset_s under [camera] to the log's time_s at the first frame"
+        "set log_offset_s under [camera], or scan's --log-offset, to the log's time_s at the first frame"
         + (f" (recordings began at {began})" if began else "")
     )

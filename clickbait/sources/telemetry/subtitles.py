@@ -5,25 +5,28 @@ import re
 import sys
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
 from unicodedata import normalize
 
 from clickbait.errors import ClickbaitError
+from clickbait.files import read_text
 from clickbait.geo.earth import distance_m
 from clickbait.settings.camera import CameraSettings
 from clickbait.sources.telemetry.dji import METRES_PER_FOOT, Entries, Readings, allow_for_yaw_fault, drop_lost_fixes
-from clickbait.sources.telemetry.timeline import Log, is_fix
+from clickbait.sources.telemetry.timeline import MAX_LOG_MB, Log, is_fix
 
 _NUMBER = r"[-+]?\d{1,9}(?:\.\d{1,20})?"
-_TIMECODE = re.compile(r"\s*(\d{1,3}):(\d\d?):(\d\d?)(?:[,.](\d{1,3}))?\s*-+ ?>")
+_WITH_COMMA = r"[-+]?\d{1,9},\d{1,20}(?= *(?:\]|m\b))"
+_TIMECODE = re.compile(r"^[^\S\n]*(\d{1,3}):(\d\d?):(\d\d?)(?:[,.](\d{1,3}))?[^\S\n]*-+ ?>.*", re.MULTILINE)
+_COUNTER = re.compile(r"^[^\S\n]*\d+[^\S\n]*$", re.MULTILINE)
 _DATE = re.compile(r"\b(\d{4})[-./](\d\d?)[-./](\d\d?)[ t](\d\d?):(\d\d):(\d\d)(?:[,.](\d{1,3}))?")
 # "latitude : 1.5", "BAROMETER:0.3M", "H 85.80m", "D=5.2m"; a value cut short at the end of the file has no delimiter.
-_NAMED = re.compile(
-    rf"(?<![\w.])([a-z_]{{1,20}})(?: *[:=(] *| )({_NUMBER}(?:,\d+(?= *(?:\]|m\b)))?) ?(m|ft)?(?=[\s,\])<])"
-)
+_NAMED = re.compile(rf"(?<![\w.])([a-z_]{{1,20}})(?: *[:=(] *| )({_WITH_COMMA}|{_NUMBER}) ?(m|ft)?(?=[\s,\])<])")
 _TUPLE = re.compile(r"\b(gps|rtk|home|[fg]\.pry) *\(([^()]{0,100})\)")
-_GROUP = re.compile(r"\[ *(drone|gimbal) *: *yaw *: *(\S+?),? *pitch *: *(\S+?),? *roll *: *([^\s\]]+) *\]")
+_ANGLE = r"([^\s\]]{1,30}?)"
+_GROUP = re.compile(rf"\[ *(drone|gimbal) *: *yaw *: *{_ANGLE},? *pitch *: *{_ANGLE},? *roll *: *{_ANGLE} *\]")
 _LEADING_NUMBER = re.compile(_NUMBER)
 
 # The names that each reading goes by, the best first. "altitude" and "abs_alt" are not above take-off.
@@ -42,6 +45,8 @@ _NAMES = {
 _EQUIVALENT_WIDTH_MM = 34.6  # of a 4:3 sensor with the diagonal of 35 mm film
 _MIN_EQUIVALENT_MM = 18  # anything shorter is a fisheye, or the lens's real focal length
 _METRES_PER_DEGREE = 111_000
+_MAX_CUES = 1_000_000  # over four hours at 60 a second
+_MAX_CUE_LENGTH = 2000
 
 
 class NotTelemetry(ClickbaitError):
@@ -61,14 +66,16 @@ class _Parsed(NamedTuple):
 
 def read_subtitles(path: Path, camera: CameraSettings) -> Log:
     # All that matters is ASCII, so a stray byte or a degree sign in another encoding does no harm.
-    return interpret(path, _cues(path.read_text("utf-8-sig", errors="replace").split("\n")), camera)
+    return interpret(path, _cues(read_text(path, MAX_LOG_MB)), camera)
 
 
 def interpret(path: Path, cues: Iterable[Cue], camera: CameraSettings) -> Log:
-    timed = [(time_s, _parse(text)) for time_s, text in _timed(cues)]
+    timed = [(time_s, _parse(text)) for time_s, text in islice(_timed(cues), _MAX_CUES + 1)]
+    if len(timed) > _MAX_CUES:
+        raise ClickbaitError(f"{path} is over the limit of {_MAX_CUES:,} subtitles")
     parsed = [each for _, each in timed]
     if not any(each.tuples or each.named.keys() & {"iso", "latitude", "lat"} for each in parsed):
-        raise NotTelemetry(f"{path} holds no DJI telemetry, or not as UTF-8 text")
+        raise NotTelemetry(f"{path} holds no DJI telemetry")
     lat_first = _is_lat_first(path, parsed, camera)
     # Four decimals are steps of 11 m.
     rounding_m = _METRES_PER_DEGREE * 10.0 ** -max(each.decimals for each in parsed) / math.sqrt(12)
@@ -83,30 +90,24 @@ def interpret(path: Path, cues: Iterable[Cue], camera: CameraSettings) -> Log:
     return log
 
 
-def _cues(lines: List[str]) -> Iterator[Cue]:
+def _cues(text: str) -> Iterator[Cue]:
     """Blank lines divide nothing: one dialect has them inside a cue. Another has no timecodes, only counters."""
-    has_timecodes = any(map(_TIMECODE.match, lines))
-    start_s: Optional[float] = None
-    text: Optional[List[str]] = None
-    for line in lines:
-        timecode = _TIMECODE.match(line)
-        if timecode or (not has_timecodes and line.strip().isdigit()):
-            if text is not None:
-                yield Cue(start_s, "\n".join(text) + "\n")
-            text = []
-            if timecode:
-                hours, minutes, seconds, fraction = timecode.groups("0")
-                start_s = int(hours) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction}")
-        elif text is not None:
-            text.append(line)
-    if text is not None:
-        yield Cue(start_s, "\n".join(text))
+    heads = (_TIMECODE if _TIMECODE.search(text) else _COUNTER).finditer(text)
+    head = next(heads, None)
+    while head:
+        following = next(heads, None)
+        start_s = None
+        if head.re is _TIMECODE:
+            hours, minutes, seconds, fraction = head.groups("0")
+            start_s = int(hours) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction}")
+        yield Cue(start_s, text[head.end() : following.start() if following else None])
+        head = following
 
 
 def _timed(cues: Iterable[Cue]) -> Iterator[Tuple[float, str]]:
     first: Optional[datetime] = None
     for start_s, text in cues:
-        text = normalize("NFKC", text).lower()
+        text = normalize("NFKC", text[:_MAX_CUE_LENGTH]).lower()
         if start_s is not None:
             yield start_s, text
         elif date := _DATE.search(text):

@@ -11,6 +11,7 @@ from clickbait.geo.earth import distance_m, signed_deg
 from clickbait.records import Pose
 
 STALE_AFTER_S = 1.5
+MAX_LOG_MB = 200
 
 _MAX_GAP_S = 2.5  # interpolated across; one lost reading of a 1 Hz log
 _LENS_STALE_AFTER_S = 10.0  # it is reported seldom

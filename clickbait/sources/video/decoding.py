@@ -60,7 +60,7 @@ class Decoder:
             self._spoil(number)
         elif picture.key_frame and getattr(picture.pict_type, "name", picture.pict_type) in _INTRA:
             self._whole_from = min(self._whole_from, number if number > self._last_lossy else math.inf)
-        return Shot(picture, number < self._whole_from, self._arrivals.get(number))
+        return Shot(picture, number < self._whole_from, self._arrivals.get(number), self._codec.sample_aspect_ratio)
 
     def _spoil(self, number: int) -> None:
         self._last_lossy, self._whole_from = max(self._last_lossy, number), math.inf

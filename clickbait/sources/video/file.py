@@ -14,11 +14,11 @@ import av
 
 from clickbait.errors import ClickbaitError
 from clickbait.frames import Frame, Image
-from clickbait.sources.base import MAX_VIDEO_PIXELS, Frames, Source, check_size
+from clickbait.photos import check_size
+from clickbait.sources.base import MAX_VIDEO_PIXELS, Frames, Source
 from clickbait.sources.video.pictures import DECODER_OPTIONS, Converter
 from clickbait.sources.video.seeking import MAX_REORDERED_FRAMES, keyframe_before, seek
 
-_MAX_DECODER_THREADS = 4  # each holds frames of its own
 _PIXELS_PER_THREAD = 1920 * 1088
 _END_SLACK_S = 0.5
 _SUSPECT_PACKETS = 3  # FFmpeg flags a loss up to two packets early
@@ -46,6 +46,7 @@ class FileSource(Source):
         index, keyframe_pts, origin_s = keyframe_before(start, self._open) or (0, None, None)
         time_s, damaged = -period_s, False
         with closing(Converter()) as convert, self._open() as container:
+            stored_aspect = container.streams.video[0].sample_aspect_ratio
             for picture, lossy in self._pictures(container, keyframe_pts):
                 if self._closed.is_set():
                     return
@@ -55,7 +56,9 @@ class FileSource(Source):
                 time_s = time_s + period_s if stamp_s is None or origin_s is None else stamp_s - origin_s
                 damaged = lossy or picture.is_corrupt or (damaged and not picture.key_frame)
                 if index >= start:
-                    yield Frame(index, self._image(convert, picture), round(time_s, 6) + 0.0, damaged=damaged)
+                    image = self._image(convert, picture)
+                    self.pixel_aspect = convert.upright_aspect(stored_aspect)
+                    yield Frame(index, image, round(time_s, 6) + 0.0, damaged=damaged)
                 index += 1
                 if stop is not None and index >= stop:
                     return
@@ -90,7 +93,7 @@ class FileSource(Source):
             raise ClickbaitError(f"{self.path} holds no video that can be decoded")
         decoder.options = dict(DECODER_OPTIONS)
         decoder.thread_type = "AUTO"
-        decoder.thread_count = _thread_count(decoder.width * decoder.height)
+        decoder.thread_count = min(self.max_threads, _useful_threads(decoder.width * decoder.height))
         return container
 
     def _image(self, convert: Converter, picture: av.VideoFrame) -> Image:
@@ -142,10 +145,10 @@ class FileSource(Source):
             raise ClickbaitError(f"{self.path} is truncated: it ends after {reached_s:.1f} of its {declared_s:.1f} s")
 
 
-def _thread_count(pixels: int) -> int:
+def _useful_threads(pixels: int) -> int:
     """Threads cost CPU time, so the search keeps its cores unless decoding is most of the work."""
     cores = os.cpu_count() or 1
-    return min(_MAX_DECODER_THREADS, max(1, cores // 2, min(cores, math.ceil(pixels / _PIXELS_PER_THREAD))))
+    return max(1, cores // 2, min(cores, math.ceil(pixels / _PIXELS_PER_THREAD)))
 
 
 def _declared_s(container: Any) -> float:

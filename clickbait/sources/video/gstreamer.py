@@ -9,13 +9,15 @@ import signal
 import subprocess
 import tempfile
 import time
+from fractions import Fraction
 from typing import IO, List
 
 import av
 import numpy as np
 
 from clickbait.errors import ClickbaitError
-from clickbait.sources.base import MAX_VIDEO_PIXELS, check_size, without_credentials
+from clickbait.photos import check_size
+from clickbait.sources.base import MAX_VIDEO_PIXELS, without_credentials
 from clickbait.sources.video.live import Interrupted, LiveSource, Shot, Shots
 
 _PROGRAM = "gst-launch-1.0"
@@ -70,15 +72,15 @@ class GstreamerSource(LiveSource):
         size = None
         while True:
             part = self._read_part(pipe)
-            size = size or re.match(rb"YUV4MPEG2 .*\bW(\d+) H(\d+)", part[:_MAX_HEADER_BYTES].tobytes())
-            width, height = map(int, size.groups()) if size else (0, 0)
+            size = size or re.match(rb"YUV4MPEG2 .*\bW(\d+) H(\d+).* A(\d+):(\d+)", part[:_MAX_HEADER_BYTES].tobytes())
+            width, height, wide, tall = map(int, size.groups()) if size else (0, 0, 1, 1)
             check_size(self.name, width, height, MAX_VIDEO_PIXELS)
             start = len(part) - width * height * 3 // 2
             if not 0 < start < _MAX_HEADER_BYTES or not part[:start].tobytes().endswith(b"FRAME\n"):
                 raise Interrupted("the picture changed its size")
             picture = av.VideoFrame.from_ndarray(part[start:].reshape(-1, width), format="yuv420p")
             picture.colorspace = _BT709
-            yield Shot(picture)
+            yield Shot(picture, pixel_aspect=Fraction(wide, tall) if tall else None)
 
     def _read_part(self, pipe: IO[bytes]) -> np.ndarray:
         header = b""

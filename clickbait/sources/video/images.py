@@ -4,14 +4,15 @@ import re
 from pathlib import Path
 from typing import List, Optional, Union
 
-import cv2
-import numpy as np
-
 from clickbait.errors import ClickbaitError
+from clickbait.files import read_bytes
 from clickbait.frames import Frame, Image
-from clickbait.sources.base import MAX_PHOTO_PIXELS, Frames, Source, check_size
+from clickbait.photos import decode_photo
+from clickbait.sources.base import Frames, Source
 
-_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+MAX_PHOTO_MB = 1000
+
+_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".heic", ".heif", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 _FRAMES_PER_S = 10.0
 
 
@@ -39,26 +40,12 @@ def holds_images(path: Path) -> bool:
 
 
 def read_image(path: Path) -> Image:
-    """Upright by its EXIF orientation, and 8-bit BGR whatever it was stored as."""
-    import PIL.Image
-
-    # Pillow reads the size from the header alone, so a huge image is refused before it takes any memory.
-    PIL.Image.MAX_IMAGE_PIXELS = None
-    with path.open("rb") as file:
-        try:
-            check_size(path, *PIL.Image.open(file).size, MAX_PHOTO_PIXELS)
-            file.seek(0)
-            image = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR)
-        except (OSError, ValueError, cv2.error):
-            image = None
-    if image is None:
-        raise ClickbaitError(f"{path} is truncated, damaged or not an image")
-    return image
+    return decode_photo(read_bytes(path, MAX_PHOTO_MB), path)
 
 
 def _is_image(path: Path) -> bool:
     # macOS leaves a hidden "._NAME.jpg" beside each file on a memory card.
-    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
+    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and path.is_file()
 
 
 def _natural(path: Path) -> List[Union[int, str]]:

@@ -4,12 +4,14 @@ import math
 import time
 from abc import abstractmethod
 from contextlib import closing
+from fractions import Fraction
 from typing import Generator, NamedTuple, Optional
 
 import av
 
 from clickbait.frames import Frame
-from clickbait.sources.base import MAX_VIDEO_PIXELS, Frames, Source, check_size
+from clickbait.photos import check_size
+from clickbait.sources.base import MAX_VIDEO_PIXELS, Frames, Source
 from clickbait.sources.video.pictures import Converter
 
 SILENT_AFTER_S = 2.0
@@ -23,6 +25,7 @@ class Shot(NamedTuple):
     picture: av.VideoFrame
     damaged: bool = False
     arrived_at: Optional[float] = None  # Unix seconds; None is just now
+    pixel_aspect: Optional[Fraction] = None
 
 
 Shots = Generator[Shot, None, None]
@@ -50,7 +53,7 @@ class LiveSource(Source):
         if now - self._shot_at > SILENT_AFTER_S:
             return f"no video from {self.name}" + (f": {self._fault}" if self._fault else "")
         if now - self._whole_at > _LONG_DAMAGE_S:
-            return "the video is losing packets, so nothing can be learned from it; send keyframes more often"
+            return "the video is losing packets, so nothing can be learned from it; send each packet twice, or use RTSP"
         return None
 
     def frames(self, start: int = 0, stop: Optional[int] = None) -> Frames:
@@ -59,11 +62,12 @@ class LiveSource(Source):
         while not self._closed.is_set():
             try:
                 with closing(self._connect()) as shots:
-                    for number, (picture, damaged, arrived_at) in enumerate(shots):
+                    for number, (picture, damaged, arrived_at, aspect) in enumerate(shots):
                         if self._closed.is_set():
                             return
                         check_size(self.name, picture.width, picture.height, MAX_VIDEO_PIXELS)
                         image = convert(picture)
+                        self.pixel_aspect = convert.upright_aspect(aspect)
                         if index and (number == 0 or image.shape != shape):
                             self.breaks += 1
                         self._fault, self._shot_at, shape = None, time.monotonic(), image.shape

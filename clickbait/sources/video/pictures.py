@@ -2,7 +2,7 @@
 
 import gc
 from fractions import Fraction
-from typing import Any, Tuple
+from typing import Any, Optional, Tuple
 
 import av
 import av.filter
@@ -21,6 +21,7 @@ _FILTERS = (
     ("format", "bgr24"),
     ("buffersink", None),
 )
+_MAX_ASPECT = 4
 _WORTH_COLLECTING_BYTES = 100 * 2**20
 
 
@@ -28,7 +29,7 @@ class Converter:
     """Kept for a whole stream. A filter graph reuses its buffers, and fresh memory costs more than filling it."""
 
     def __init__(self) -> None:
-        self.transposes = False
+        self._transposes = False
         self._flips: Tuple[int, ...] = ()
         self._graph: Any = None
         self._layout: object = None
@@ -39,15 +40,20 @@ class Converter:
         if layout != self._layout:
             self.close()
             self._layout, self._graph = layout, _graph_for(picture)
-            self.transposes, self._flips = _orientation(picture)
+            self._transposes, self._flips = _orientation(picture)
         self._graph.push(picture)
         image = self._graph.pull().to_ndarray()
         self._made_bytes += image.nbytes
-        if self.transposes:
+        if self._transposes:
             image = cv2.transpose(image)
         if self._flips:
             image = cv2.flip(image, self._flips[0] if len(self._flips) == 1 else -1)
         return np.ascontiguousarray(image)
+
+    def upright_aspect(self, stored: Optional[Fraction]) -> float:
+        """A pixel's width over its height, after any quarter turn."""
+        aspect = float(stored) if stored and 1 / _MAX_ASPECT <= stored <= _MAX_ASPECT else 1.0
+        return 1 / aspect if self._transposes else aspect
 
     def close(self) -> None:
         self._layout = self._graph = None

@@ -61,7 +61,8 @@ class TransportStream:
                 gap |= self._skips(packets[-1])
                 start += _PACKET_BYTES
             else:
-                gap, start = True, (data + _SYNC).index(_SYNC, start)
+                found = data.find(_SYNC, start)
+                gap, start = True, len(data) if found < 0 else found
         self._unwatched = data[start:]
         self._offset += len(packets) * _PACKET_BYTES
         if gap:

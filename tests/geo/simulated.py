@@ -1,4 +1,4 @@
-"""Geolocation's error on the simulated flight. `python -m tests.geo.accuracy` prints the figures in the docs."""
+"""Geolocation's error on the simulated flight."""
 
 import numpy as np
 from geographiclib.geodesic import Geodesic
@@ -20,10 +20,3 @@ def simulated_errors(seeds, noise=True):
             location = locate(flight.box(index), flight.pose(index), flight.width, flight.height, CameraSettings())
             results.append((error_m(location, flight.position(index)), location.radius_m))
     return np.array(results).T
-
-
-if __name__ == "__main__":
-    errors_m, radii_m = simulated_errors(range(100))
-    print(f"sightings: {len(errors_m)}")
-    print(f"median error: {np.median(errors_m):.1f} m; 95th percentile: {np.percentile(errors_m, 95):.1f} m")
-    print(f"median radius: {np.median(radii_m):.1f} m; truth inside it: {np.mean(errors_m <= radii_m):.1%}")
