@@ -15,7 +15,7 @@ export const link = signal<"connecting" | "up" | "down">("connecting");
 export interface Listener {
   watched: ReadonlySignal<string | null>;
   onUpdate(update: Update): void;
-  onFrame(frame: LiveFrame, jpeg: Blob, heat: Blob | null): Promise<void>;
+  onFrame(frame: LiveFrame, jpeg: BlobPart, heat: BlobPart | null): Promise<void>;
 }
 
 export function keepConnected(listener: Listener) {
@@ -82,10 +82,10 @@ function dial(secret: string, listener: Listener, onDead: () => void) {
   };
 }
 
-function unpack(data: ArrayBuffer): [LiveFrame, Blob, Blob | null] {
+function unpack(data: ArrayBuffer): [LiveFrame, BlobPart, BlobPart | null] {
   const length = new DataView(data).getUint32(0);
   const header = new TextDecoder().decode(new Uint8Array(data, 4, length));
   const frame: LiveFrame = { ...JSON.parse(header), arrived_s: clockS() };
-  const part = (start: number, bytes: number) => new Blob([new Uint8Array(data, 4 + length + start, bytes)]);
+  const part = (start: number, bytes: number) => new Uint8Array(data, 4 + length + start, bytes);
   return [frame, part(0, frame.jpeg_bytes), frame.heat_bytes ? part(frame.jpeg_bytes, frame.heat_bytes) : null];
 }

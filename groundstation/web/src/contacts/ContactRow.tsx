@@ -1,4 +1,5 @@
 import { ChevronRight, Eye, MapPin, MapPinOff } from "lucide-preact";
+import { useMemo } from "preact/hooks";
 import { path, withQuery } from "../api/http";
 import type { Contact, Location } from "../api/types";
 import { unreadIds } from "../state/alerts";
@@ -6,7 +7,10 @@ import { StationImage } from "../ui/StationImage";
 import { contactName, count, percent, placeLabel, when } from "../ui/words";
 import { openContact } from "./selection";
 
-export function ContactRow({ contact }: { contact: Contact }) {
+/** Each sighting draws the list again, and changes one row. */
+export const ContactRow = ({ contact }: { contact: Contact }) => useMemo(() => row(contact), [contact]);
+
+function row(contact: Contact) {
   return (
     <li class="contact" data-id={contact.id}>
       <button type="button" onClick={() => openContact(contact.id)}>

@@ -1,4 +1,5 @@
 import { Undo2 } from "lucide-preact";
+import { useMemo } from "preact/hooks";
 import { type Entry, entriesOf, holdUp } from "../state/orders";
 import { vehicleById } from "../state/station";
 import { undo, undoable } from "../state/teaching";
@@ -21,26 +22,49 @@ export function ClicksPanel({ vehicleId }: { vehicleId: string }) {
       </header>
       <ul class="scroll">
         {rows.map((entry) => (
-          <li key={entry.id} data-stage={entry.stage}>
-            <time>{when(entry.created_at)}</time>
-            <span class="what" data-kind={entry.kind}>
-              {describe(entry)}
-            </span>
-            <StageBadge entry={entry} />
-            {reached.includes(entry.id) && (
-              <IconButton
-                icon={Undo2}
-                class="quiet"
-                label="Undo this click"
-                onClick={() => undo(vehicleId, entry.id)}
-              />
-            )}
-            {explain(entry) && <small class="why">{explain(entry)}</small>}
-          </li>
+          <ClickRow
+            key={entry.id}
+            entry={entry}
+            what={describe(entry)}
+            why={explain(entry)}
+            undoable={reached.includes(entry.id)}
+          />
         ))}
         {rows.length === 0 && <li class="empty">Each click shows here, from sent to learned.</li>}
       </ul>
     </section>
+  );
+}
+
+interface RowProps {
+  entry: Entry;
+  what: string;
+  why?: string | null;
+  undoable: boolean;
+}
+
+/** The list is drawn again several times while a click is on its way, so a row that has not changed is kept. */
+function ClickRow({ entry, what, why, undoable }: RowProps) {
+  return useMemo(
+    () => (
+      <li data-stage={entry.stage}>
+        <time>{when(entry.created_at)}</time>
+        <span class="what" data-kind={entry.kind}>
+          {what}
+        </span>
+        <StageBadge entry={entry} />
+        {undoable && (
+          <IconButton
+            icon={Undo2}
+            class="quiet"
+            label="Undo this click"
+            onClick={() => undo(entry.vehicle_id, entry.id)}
+          />
+        )}
+        {why && <small class="why">{why}</small>}
+      </li>
+    ),
+    [entry.stage, entry.created_at, what, why, undoable],
   );
 }
 

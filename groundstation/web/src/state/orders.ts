@@ -105,6 +105,9 @@ async function deliver(next: Unsent) {
   unsent.value = unsent.value.slice(1);
 }
 
+// They outlive a reload, but not the tab.
+addEventListener("beforeunload", (event) => unsent.peek().length > 0 && event.preventDefault());
+
 const delivering = signal(false);
 effect(() => {
   const next = unsent.value[0];

@@ -22,6 +22,12 @@ export const vehicleById = (id: string | null) => vehicles.value.find((each) => 
 export const inTouch = (id: string) => link.value === "up" && vehicleById(id)?.online === true;
 export const isFlying = (flightId: string) => vehicles.value.some((each) => each.online && each.flight_id === flightId);
 
+// By way of text, so that what shows it is not drawn again with every status.
+const setAsideText = computed(() =>
+  JSON.stringify(vehicles.value.flatMap(({ status }) => status?.review?.set_aside.map(({ tag_id }) => tag_id) ?? [])),
+);
+export const setAsideIds = computed<string[]>(() => JSON.parse(setAsideText.value));
+
 const withItem = <T extends { id: string }>(items: T[], item: T) =>
   items.some(({ id }) => id === item.id) ? items.map((old) => (old.id === item.id ? item : old)) : [item, ...items];
 

@@ -40,14 +40,14 @@ effect(() => {
 let arrivals = 0;
 let shownArrival = 0;
 
-export async function showFrame(frame: LiveFrame, jpeg: Blob, heat: Blob | null) {
+export async function showFrame(frame: LiveFrame, jpeg: BlobPart, heat: BlobPart | null) {
   if (frame.vehicle_id !== vehicleId.value) return;
   newest.value = frame;
   if (frozen.value) return;
   const arrival = ++arrivals;
   // After a click the aircraft sends the last picture again with new heat, and the operator is waiting for that.
   const repeated = arrival === shownArrival + 1 && shot.value?.frame.captured_at === frame.captured_at;
-  const decoded = await decodeShot(frame, repeated ? null : jpeg, heat);
+  const decoded = await decodeShot(frame, repeated ? null : new Blob([jpeg]), heat === null ? null : new Blob([heat]));
   if (frozen.value || arrival < shownArrival || frame.vehicle_id !== vehicleId.value) return decoded.image?.close();
   const next = { ...decoded, image: decoded.image ?? shot.value?.image ?? null };
   shownArrival = arrival;

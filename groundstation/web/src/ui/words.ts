@@ -2,7 +2,7 @@
 
 import type { Contact, Location, TagKind, TrackState } from "../api/types";
 import type { Entry } from "../state/orders";
-import { vehicleById } from "../state/station";
+import { setAsideIds } from "../state/station";
 
 const formatter = (options: Intl.DateTimeFormatOptions) => {
   const format = new Intl.DateTimeFormat(undefined, { hourCycle: "h23", ...options });
@@ -16,7 +16,8 @@ const isToday = (unixS: number) => new Date(unixS * 1000).toDateString() === new
 export const when = (unixS: number) => (isToday(unixS) ? timeOfDay(unixS) : dayAndMinute(unixS));
 
 export const percent = (share: number) => `${Math.round(share * 100)}%`;
-export const count = (number: number, thing: string) => `${number.toLocaleString()} ${thing}${number === 1 ? "" : "s"}`;
+const numbers = new Intl.NumberFormat();
+export const count = (number: number, thing: string) => `${numbers.format(number)} ${thing}${number === 1 ? "" : "s"}`;
 
 export function duration(seconds: number) {
   const minutes = Math.floor(seconds / 60);
@@ -39,8 +40,7 @@ export const TAG_LABELS: Record<TagKind, string> = {
   absent: "Not in view",
 };
 
-export const isSetAside = ({ id, vehicle_id }: Entry) =>
-  vehicleById(vehicle_id)?.status?.review?.set_aside.some(({ tag_id }) => tag_id === id);
+export const isSetAside = ({ id }: Entry) => setAsideIds.value.includes(id);
 
 export function stageLabel(entry: Entry) {
   if (isSetAside(entry)) return "Set aside";
