@@ -2,6 +2,7 @@
 
 import asyncio
 import concurrent.futures
+import gc
 import logging
 import signal
 import socket
@@ -142,6 +143,7 @@ class Daemon:
     async def run(self) -> Summary:
         """Until `stop`, or until a recording has ended and all of it has reached the station."""
         self._introduce()
+        gc.freeze()  # or each full collection stops every thread to look through all that was imported
         recording = _in_thread("recorder", self._recorder.run)
         searching = _in_thread("searcher", self._searcher.run, self._inbox)
         preparing = _in_thread("preparer", self._searcher.prepare, self._inbox)
