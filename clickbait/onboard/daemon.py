@@ -4,6 +4,7 @@ import asyncio
 import concurrent.futures
 import gc
 import logging
+import os
 import signal
 import socket
 import sys
@@ -41,6 +42,7 @@ log = logging.getLogger(__name__)
 _UNPACED_PREVIEWS_PER_S = 10.0
 _LAST_WORDS_S = 2.0  # after Ctrl-C, how long the link may take to send what is left
 _SWITCH_THREADS_S = 0.001  # a click crosses threads a dozen times, and by default each may wait 5 ms
+_DECODER_THREADS = 1 if (os.cpu_count() or 1) <= 2 else 2  # each holds 30 MB of 4K
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -73,6 +75,7 @@ def equip(settings: Settings, plan: Plan) -> Iterator[Equipment]:
     with ExitStack() as opened:
         target_file = _read_target_file(plan.target_file) if plan.target_file else None
         source = opened.enter_context(open_source(plan.source))
+        source.max_threads = _DECODER_THREADS
         telemetry = opened.enter_context(open_telemetry(plan.telemetry, source, settings.camera))
         session = Session(settings, live=True)
         shelf = f"{settings.learner} {session.learner.backbone} {plan.scene}".strip()

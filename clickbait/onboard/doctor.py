@@ -94,7 +94,8 @@ class Doctor:
         last = self._frames[-1]
         detail = f"{source.name}, {last.width}x{last.height}"
         if all(frame.damaged for frame in self._frames):
-            return Finding("warn", f"{detail}, losing packets", "lower its bit rate, and send a keyframe every second")
+            remedy = "send each packet twice, or use RTSP or tcp:// (docs/video.md, Lost packets)"
+            return Finding("warn", f"{detail}, losing packets", remedy)
         if all(frame.image[::8, ::8].std(axis=(0, 1)).max() < 2 for frame in self._frames):
             return Finding("warn", f"{detail}, and the picture is blank", "take off the lens cap; check the exposure")
         return Finding("ok", detail)

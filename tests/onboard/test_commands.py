@@ -27,7 +27,7 @@ def test_bad_input_is_refused_before_anything_is_made(refusal, tmp_path):
     (tmp_path / "typo.toml").write_text("[onboard]\npreview_width = 640")
     assert "no video file" in refusal(source=tmp_path / "missing.mp4")
     assert "torn.target: the target file is damaged" in refusal("--target", tmp_path / "torn.target")
-    assert "unknown setting `preview_width`" in refusal("--config", tmp_path / "typo.toml")
+    assert "unknown setting `onboard.preview_width`" in refusal("--config", tmp_path / "typo.toml")
     assert "CLICKBAIT_TOKEN" in refusal(token="")
     assert not (tmp_path / "aircraft").exists()
 
