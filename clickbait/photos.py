@@ -50,5 +50,5 @@ def _decode_heif(data: bytes, name: object, limit_pixels: int) -> Image:
     import pillow_heif
 
     photo = pillow_heif.open_heif(io.BytesIO(data))
-    check_size(name, *photo.size, limit_pixels)
+    check_size(name, photo.size[0], photo.size[1], limit_pixels)
     return cv2.cvtColor(np.asarray(photo.to_pillow().convert("RGB")), cv2.COLOR_RGB2BGR)
