@@ -1,6 +1,7 @@
 """Tags, targets and tracks, as the session keeps them."""
 
 import dataclasses
+import weakref
 
 import cv2
 import numpy as np
@@ -158,3 +159,15 @@ def test_a_poor_likeness_found_after_a_break_is_followed_but_not_learned(session
     for index in range(1, 6):
         session.step(Frame(index, cv2.GaussianBlur(frame(index).image, (0, 0), 2)))
     assert (status(session).tracking, status(session).training_events) == ("following", 1)
+
+
+def test_a_prepared_frame_goes_through_the_trunk_once_and_is_then_let_go(session, monkeypatch):
+    click(session, 0)
+    passes, run = [], session.learner.trunk.frames
+    monkeypatch.setattr(session.learner.trunk, "frames", lambda images: passes.append(1) or run(images))
+    waiting = [session.prepare(SMALL.frame(index)) for index in range(1, 5)]
+    images = [weakref.ref(each.image) for each in waiting]
+    while waiting:
+        session.step(waiting.pop(0))
+    assert len(passes) == 4
+    assert [image() is None for image in images] == [True, True, True, False]

@@ -1,8 +1,7 @@
 """`instant` behind the Learner contract."""
 
-from collections import deque
 from dataclasses import dataclass, replace
-from typing import Callable, Deque, Dict, List, Optional, Tuple
+from typing import Callable, Dict, List, Optional, Tuple
 
 import numpy as np
 
@@ -18,13 +17,12 @@ from clickbait.learning.instant.prior import Prior
 from clickbait.learning.instant.pupil import InstantPupil
 from clickbait.learning.instant.scene import working_scale
 from clickbait.learning.instant.search import Look, Search, evidence_of, finds_of, look_at, scored, search
-from clickbait.learning.instant.view import View, spot_of
+from clickbait.learning.instant.view import View, Views, spot_of
 from clickbait.networks.cards import load_card
 from clickbait.networks.runtime import Trunk
 from clickbait.records import Box, Point
 from clickbait.settings import Settings
 
-_RECENT_VIEWS = 3  # the frame in hand, which the tracker asks about too, and those prepared ahead
 _GIANT_PX, _GIANT_RATIO = 200, 4
 
 
@@ -50,22 +48,18 @@ class InstantLearner(Learner[View]):
         self.device = self.trunk.device
         self._settings, self._seed = settings.instant, settings.seed
         self._targets: Dict[str, _Target] = {}
-        self._views: Deque[View] = deque(maxlen=_RECENT_VIEWS)
+        self._views = Views(self.trunk, self.prior)
         nothing = Examples.of(self.prior.strangers[:0], [], len(self.prior.cell_mean), 0, 0, False)
         self._blank = Docket(self.prior, Model(self.prior, nothing), nothing)
         self.pupil = InstantPupil(self, settings.instant.history)
 
     def look(self, image: Image) -> View:
-        for view in list(self._views):
-            if view.image is image:
-                return view
-        view = View(self.trunk, self.prior, image)
-        self._views.append(view)
-        return view
+        return self._views.of(image)
 
     def prepare(self, image: Image) -> None:
+        view = self._views.ahead(image)
         if self._models():
-            self.look(image).scene(self._scale(image))
+            view.scene(self._scale(image))
 
     def recognise(self, view: View, sensitivity: float) -> Dict[str, Evidence]:
         models = self._models()

@@ -51,7 +51,9 @@ class _Hunt:
 
     def worth_the_trunk(self, view: View, spots: List[Spot]) -> List[Spot]:
         """Colour costs a fifth as much, and rules out half the peaks. The strongest is looked at in any light."""
-        likenesses = self.model.colour_likeness(view.colours(spots)) if spots else []
+        if not spots:
+            return []
+        likenesses = self.model.colour_likeness(view.colours(spots))
         return [spot for spot, like in zip(spots, likenesses) if like > _LEAST_COLOUR_LIKENESS or spot == self.spots[0]]
 
 

@@ -1,6 +1,9 @@
 """One frame, and all that has been worked out about it, so that nothing is worked out twice."""
 
-from typing import Any, Dict, Optional, Sequence
+import threading
+from collections import deque
+from functools import partial
+from typing import Any, Deque, Dict, List, Optional, Sequence
 
 import cv2
 import numpy as np
@@ -14,6 +17,7 @@ from clickbait.networks.runtime import Trunk
 from clickbait.records import Box
 
 _LEAST_HIGHLIGHT, _MOST_GAIN = 110, 6.0
+_MOST_AHEAD = 4
 
 
 def spot_of(box: Box) -> Spot:
@@ -66,6 +70,37 @@ class View:
             )
             self._descriptors.update(zip(new, descriptors))
             self._vectors.update(zip(new, self.prior.embed(descriptors)))
+
+
+class Views:
+    """The views that will be asked for again, and no more, because each holds its frame. Any thread may call it."""
+
+    def __init__(self, trunk: Trunk, prior: Prior) -> None:
+        self._new = partial(View, trunk, prior)
+        self._ahead: Deque[View] = deque(maxlen=_MOST_AHEAD)
+        self._lock = threading.Lock()
+        self._in_hand: List[View] = []  # the video's present frame, and one that was clicked
+
+    def ahead(self, image: Image) -> View:
+        """For a frame whose turn is yet to come."""
+        view = self._new(image)
+        with self._lock:
+            self._ahead.append(view)
+        return view
+
+    def of(self, image: Image) -> View:
+        for view in self._in_hand:
+            if view.image is image:
+                return view
+        with self._lock:
+            for view in self._ahead:
+                if view.image is image:
+                    self._ahead.remove(view)
+                    self._in_hand = [view]
+                    return view
+        view = self._new(image)
+        self._in_hand = [*self._in_hand[-1:], view]
+        return view
 
 
 def _brightened(image: Image) -> Image:
