@@ -175,6 +175,9 @@ class Regressor(Gullible):
         vectors, labels = zip(*zip(KNOWN, IS_TARGET), *((each.vector, label) for each, label in self.answers))
         return np.stack(vectors), np.array(labels)
 
+    def false_alarms(self, clutter):
+        return finish(self.beliefs([Candidate(None, None, each, None) for each in clutter])).sum() if clutter else 0
+
     def trained(self, labelled):
         yield
         return Regressor(0, answers=(*self.answers, *labelled))
@@ -192,3 +195,14 @@ def test_the_question_asked_mends_a_confident_mistake_rather_than_a_lone_doubt(t
     (question,) = finish(most_telling(detector, batch, doubt=0.35))
     assert question.frame < 8
     assert finish(most_telling(detector, batch[:16:2], doubt=0.35)) == []
+
+
+def test_a_yes_that_would_raise_false_alarms_among_the_clutter_is_not_sought():
+    def asked(clutter):
+        views = np.vstack(
+            [between(cluster(0, 3, 2), cluster(2, 3), 0.6), between(cluster(0, 2, 3), cluster(3, 2), 0.6)]
+        )
+        batch = [Candidate(None, None, vector, True, frame=row, clutter=clutter) for row, vector in enumerate(views)]
+        return finish(most_telling(Regressor(0, question_trials=5), batch, doubt=0.5))[0].frame
+
+    assert asked(clutter=[]) < 3 <= asked(clutter=list(between(cluster(0, 3, 4), cluster(2, 3, 4), 0.3)))

@@ -34,6 +34,7 @@ class Candidate:
     payload: Any  # whatever else its learner needs to train on it
     hint: Optional[bool] = None  # the tracker's word, while the target's place is known
     frame: int = 0  # the same for those of one frame
+    clutter: Sequence[np.ndarray] = ()  # with a frame's first: the vectors of its places that are no candidates
     cache: Dict[Any, Any] = field(default_factory=dict)
 
 
@@ -57,6 +58,10 @@ class Detector(ABC):
     def trained(self, labelled: Labelled) -> Steps["Detector"]:
         """This detector, after one more bin."""
 
+    def false_alarms(self, clutter: Sequence[np.ndarray]) -> float:
+        """How many of these it is expected to take for the target."""
+        return 0.0
+
     def told(self, candidate: Candidate, is_target: bool) -> Steps["Detector"]:
         """This detector, if the operator gave this answer."""
         return self.trained([(candidate, is_target)])
@@ -76,6 +81,10 @@ class Pupil(ABC):
     @abstractmethod
     def places(self, view: Any, target_id: str) -> List[Box]:
         """What in this frame is most like the target, best first."""
+
+    def clutter(self, view: Any, target_id: str, first: int) -> Sequence[np.ndarray]:
+        """The vectors of `places[first:]`, less those that no answer could turn into a false alarm."""
+        return ()
 
     @abstractmethod
     def candidate(self, view: Any, target_id: str, box: Box) -> Candidate: ...

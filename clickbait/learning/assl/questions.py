@@ -48,10 +48,10 @@ def chances_of_target(beliefs: np.ndarray, batch: Sequence[Candidate]) -> np.nda
 
 
 def _errors_after_asking(detector: Detector, batch: Sequence[Candidate], chances: np.ndarray, row: int) -> Steps[float]:
-    errors, weights = [], []
+    errors, weights, clutter = [], [], [vector for each in batch for vector in each.clutter]
     for answer, chance in ((True, chances[row]), (False, 1 - chances[row])):
         if chance > _LEAST_CHANCE:
             told = yield from detector.told(batch[row], answer)
-            errors.append(expected_errors((yield from told.beliefs(batch)), chances))
+            errors.append(expected_errors((yield from told.beliefs(batch)), chances) + told.false_alarms(clutter))
             weights.append(chance)
     return float(np.average(errors, weights=weights))

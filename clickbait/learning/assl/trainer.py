@@ -21,8 +21,14 @@ _STALE_QUESTIONS = 20  # an ignored one gives way after the time of this many
 
 def candidates_in(view: Any, target_id: str, pupil: Pupil, tracked: Optional[Box] = None) -> List[Candidate]:
     """What one frame adds to the stream."""
-    seen = (pupil.candidate(view, target_id, place) for place in pupil.places(view, target_id)[:_PLACES])
-    return [replace(each, hint=None if tracked is None else tracked.overlap(each.box) > 0) for each in seen]
+    return [
+        replace(
+            pupil.candidate(view, target_id, place),
+            hint=None if tracked is None else tracked.overlap(place) > 0,
+            clutter=() if rank else pupil.clutter(view, target_id, _PLACES),
+        )
+        for rank, place in enumerate(pupil.places(view, target_id)[:_PLACES])
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # Which of the first stage's sizes a crop teaches. It holds too little of the surroundings for the small ones.
 _PSEUDO_SIZES, _ANSWER_SIZES = [3, 4], [2, 3, 4, 5] * 2
+_FAINT_MATCH = 0.1
 
 
 class InstantPupil(Pupil):
@@ -34,6 +35,12 @@ class InstantPupil(Pupil):
 
     def places(self, view: View, target_id: str) -> List[Box]:
         return [look.box for look in distinct(self._learner.looks(view, target_id))]
+
+    def clutter(self, view: View, target_id: str, first: int) -> Sequence[np.ndarray]:
+        spots = [
+            look.spot for look in distinct(self._learner.looks(view, target_id))[first:] if look.match > _FAINT_MATCH
+        ]
+        return list(view.prior.embed(view.describe(spots))) if spots else ()
 
     def candidate(self, view: View, target_id: str, box: Box) -> Candidate:
         # The search's own close-up, where there is one: it is already described, and it is what could mislead.
@@ -103,6 +110,9 @@ class _Detector(Detector):
     def beliefs(self, candidates: Sequence[Candidate]) -> Steps[np.ndarray]:
         yield from ()
         return self._scores(self.model.judge(np.stack([each.vector for each in candidates])))
+
+    def false_alarms(self, clutter: Sequence[np.ndarray]) -> float:
+        return float(self._scores(self.model.judge(np.stack(clutter))).sum()) if clutter else 0.0
 
     def labelled(self) -> Steps[Tuple[np.ndarray, np.ndarray]]:
         yield from ()
