@@ -91,19 +91,21 @@ def test_gap_is_fine_tuned_on_a_bin_only_when_the_bin_is_accepted(method):
     assert np.array_equal(heat(session), before) == (fate == "rolled_back")
 
 
-def test_an_earlier_model_is_restored_after_a_restart_and_that_can_be_taken_back():
-    session = studying(mode="off")
+@pytest.mark.parametrize("learner", ["instant", "gap"])
+def test_an_earlier_model_is_restored_after_a_restart_and_that_can_be_taken_back(learner):
+    session = studying(learner, mode="off")
     target_id, early = click(session, 0), heat(session)
     click(session, 20)
     late, data = heat(session), session.export(history=True)
-    session = studying(mode="off")
+    session = studying(learner, mode="off")
     session.load(data)
     session.restore(target_id, 2)
     np.testing.assert_allclose(heat(session), early, atol=1e-4)
-    assert (kinds(session), session.undoable()) == (["taught", "taught", "restored"], ["click-0"])
+    assert (kinds(session), session.tag_ids()) == (["taught", "taught", "restored"], ["click-0"])
     session.restore(target_id, 3)
     np.testing.assert_allclose(heat(session), late, atol=1e-4)
-    assert session.undoable() == ["click-0", "click-20"]
+    assert session.tag_ids() == ["click-0", "click-20"]
+    assert session.undoable() == {"instant": session.tag_ids(), "gap": []}[learner]
     with pytest.raises(ClickbaitError, match="no longer kept"):
         session.restore(target_id, 1)
 

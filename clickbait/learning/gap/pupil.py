@@ -27,6 +27,7 @@ _ANY_PEAK = 1e3  # a sensitivity
 
 
 class GapPupil(Pupil):
+    states = 1
     slowness = 8
 
     def __init__(self, learner: "GapLearner", untrained: GapNetwork, settings: Settings) -> None:
