@@ -1,6 +1,6 @@
 import L from "leaflet";
 import type { Viewpoint } from "../api/types";
-import { element } from "./elements";
+import { element, markerOf } from "./elements";
 
 export interface Aircraft extends Viewpoint {
   flightId: string;
@@ -20,8 +20,7 @@ export function aircraftLayer(map: L.Map) {
   function makeShapes(at: L.LatLng) {
     const [body, label] = [element("aircraft"), element("map-label")];
     body.append(element("arrow"), label);
-    const icon = L.divIcon({ className: "", iconSize: [0, 0], html: body });
-    const marker = L.marker(at, { icon, interactive: false, keyboard: false, zIndexOffset: 500 }).addTo(map);
+    const marker = markerOf(at, body, 0, { interactive: false, keyboard: false, zIndexOffset: 500 }).addTo(map);
     const footprint = L.polygon([], { className: "footprint", interactive: false }).addTo(map);
     const lead = L.polyline([], { className: "track-line", interactive: false }).addTo(map);
     return { body, label, marker, footprint, lead };

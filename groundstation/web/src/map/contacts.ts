@@ -2,7 +2,7 @@ import L from "leaflet";
 import type { Contact, Location } from "../api/types";
 import { openContact } from "../contacts/selection";
 import { contactName, placeLabel } from "../ui/words";
-import { element } from "./elements";
+import { element, markerOf } from "./elements";
 import { latLngOf } from "./results";
 
 const LABEL_PX = { width: 130, height: 18 };
@@ -17,9 +17,8 @@ export function contactsLayer(map: L.Map) {
     const name = contactName(contact);
     const label = location.kind === "located" ? name : `Seen from here: ${name}`;
     pin.append(element("head"), element("map-label", label));
-    const icon = L.divIcon({ className: "", iconSize: [32, 32], html: pin });
     const title = `${name}: ${placeLabel(location)}`;
-    const marker = L.marker(latLngOf(location), { icon, title, zIndexOffset: open ? 1000 : 0 });
+    const marker = markerOf(latLngOf(location), pin, 32, { title, zIndexOffset: open ? 1000 : 0 });
     marker.on("click", () => openContact(contact.id)).addTo(map);
     const area = { radius: location.radius_m ?? 0, className: `error-circle ${classes}`, interactive: false };
     return { marker, circle: location.kind === "located" ? L.circle(latLngOf(location), area).addTo(map) : null };

@@ -1,5 +1,5 @@
 import L from "leaflet";
-import { element } from "./elements";
+import { element, markerOf } from "./elements";
 
 const SPACING_PX = 75;
 /** Room for the longitudes and for the scale. */
@@ -25,12 +25,7 @@ export function addGrid(map: L.Map) {
   const renderer = L.svg({ pane, padding: 1 });
   const layer = L.layerGroup().addTo(map);
   const label = (at: L.LatLngTuple, text: string, side: string) =>
-    L.marker(at, {
-      pane,
-      interactive: false,
-      keyboard: false,
-      icon: L.divIcon({ className: "", iconSize: [0, 0], html: element(`grid-label ${side}`, text) }),
-    }).addTo(layer);
+    markerOf(at, element(`grid-label ${side}`, text), 0, { pane, interactive: false, keyboard: false }).addTo(layer);
 
   function draw() {
     layer.clearLayers();
