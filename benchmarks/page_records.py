@@ -18,7 +18,7 @@ from tests.station.harness import FOUND, Aircraft, StationProcess, contact
 _SMALL_FRAMES = 10_000
 _MOST_CONTACTS = 1000  # that the live view holds
 _REPEATS = 5
-_SIGHTINGS = 30
+_SIGHTINGS, _FRAMES = 30, 45
 _REST_S = 0.3
 _LOADED = "window.loadedMs = whenPainted(() => document.querySelector('.contact') && document.querySelector('.pin'))"
 _FRAME = "document.querySelector('[data-state=recorded] .picture')?.dataset.frame"
@@ -45,9 +45,11 @@ def timings_ms(bench: Bench, frames: int, contacts: int) -> dict[str, float]:
         page.open(f"http://127.0.0.1:{station.port}", station.token)
         first_ms = page.evaluate("loadedMs")
         sighting_ms = _sighting_ms(page, aircraft, info.frame_id)
+        frame_ms = _frame_ms(page, aircraft)
         rounds = [_look_around(page) for _ in range(_REPEATS)]
     medians = {what: median(each[what] for each in rounds) for what in rounds[0]}
-    return {"first load": first_ms, "the browser's CPU time for a sighting": sighting_ms, **medians}
+    cpu_ms = {"the browser's CPU time for a sighting": sighting_ms, "the browser's CPU time for a frame": frame_ms}
+    return {"first load": first_ms, **cpu_ms, **medians}
 
 
 def _somewhere(seed: int) -> Location:
@@ -62,6 +64,14 @@ def _sighting_ms(page: Page, aircraft: Aircraft, frame_id: str) -> float:
         aircraft.report(ContactSeen(contact(frame_id, "live-0", revision, _somewhere(0), seen_at=time.time())))
         time.sleep(0.1)
     return (page.cpu_s() - before_s) * 1000 / _SIGHTINGS
+
+
+def _frame_ms(page: Page, aircraft: Aircraft) -> float:
+    before_s = page.cpu_s()
+    for _ in range(_FRAMES):
+        aircraft.preview(present=True)
+        time.sleep(1 / 15)
+    return (page.cpu_s() - before_s) * 1000 / _FRAMES
 
 
 def _look_around(page: Page) -> dict[str, float]:
