@@ -18,7 +18,7 @@ from typing import Any, Callable, Iterator, List, Optional
 
 import msgspec
 
-from clickbait import protocol, targetfile
+from clickbait import protocol
 from clickbait.errors import ClickbaitError
 from clickbait.heap import tune_heap
 from clickbait.onboard.address import StationAddress
@@ -27,7 +27,7 @@ from clickbait.onboard.exchange import Exchange
 from clickbait.onboard.inbox import Inbox
 from clickbait.onboard.journal import Journal
 from clickbait.onboard.link import Link
-from clickbait.onboard.memory import restore
+from clickbait.onboard.memory import read_target_file, restore
 from clickbait.onboard.reader import Reader
 from clickbait.onboard.recent import RecentFrames
 from clickbait.onboard.recorder import Recorder
@@ -73,7 +73,7 @@ def equip(settings: Settings, plan: Plan) -> Iterator[Equipment]:
     tune_heap(kept_bytes=2**24, largest_on_heap_bytes=2**22, arenas=1)
     sys.setswitchinterval(_SWITCH_THREADS_S)
     with ExitStack() as opened:
-        target_file = _read_target_file(plan.target_file) if plan.target_file else None
+        target_file = read_target_file(plan.target_file) if plan.target_file else None
         source = opened.enter_context(open_source(plan.source))
         source.max_threads = _DECODER_THREADS
         telemetry = opened.enter_context(open_telemetry(plan.telemetry, source, settings.camera))
@@ -83,15 +83,6 @@ def equip(settings: Settings, plan: Plan) -> Iterator[Equipment]:
         restore(session, journal, target_file)
         del target_file
         yield Equipment(plan, source, telemetry, session, journal)
-
-
-def _read_target_file(path: Path) -> bytes:
-    data = path.read_bytes()
-    try:
-        targetfile.decode(data)
-    except ClickbaitError as error:
-        raise ClickbaitError(f"{path}: {error}") from error
-    return data
 
 
 class Daemon:

@@ -19,6 +19,7 @@ from clickbait.geo import why_not_located
 from clickbait.onboard.address import Unwelcome, dial, parse_address
 from clickbait.onboard.journal import is_in_use
 from clickbait.onboard.link import LINK_ERRORS, explain
+from clickbait.onboard.memory import read_target_file
 from clickbait.onboard.wire import greet
 from clickbait.records import Tag
 from clickbait.session import Session
@@ -129,9 +130,9 @@ class Doctor:
         detail = f"{self._session.learner.backbone} for {self._settings.learner} is on this computer"
         if self._setup.target_file is not None:
             try:
-                self._session.load(self._setup.target_file.read_bytes())
+                self._session.load(read_target_file(self._setup.target_file))
             except ClickbaitError as error:
-                return Finding("FAIL", f"{self._setup.target_file}: {error}", "save or teach the target again")
+                return Finding("FAIL", str(error), "save or teach the target again")
         return Finding("ok", detail)
 
     def _device(self) -> Finding:

@@ -4,10 +4,12 @@ import hashlib
 import logging
 import time
 from dataclasses import replace
+from pathlib import Path
 from typing import Optional
 
 from clickbait import targetfile
 from clickbait.errors import ClickbaitError
+from clickbait.files import read_bytes
 from clickbait.onboard.journal import Journal
 from clickbait.onboard.pictures import to_frame
 from clickbait.session import Session
@@ -16,6 +18,15 @@ log = logging.getLogger(__name__)
 
 # A `gap` target is well over 100 MB, and an aircraft's flash memory is slow and wears out.
 _CHECKPOINT_BYTES_PER_S = 2**20 / 2
+
+
+def read_target_file(path: Path) -> bytes:
+    data = read_bytes(path, targetfile.MAX_UNPACKED_BYTES / 1e6)
+    try:
+        targetfile.decode(data)
+    except ClickbaitError as error:
+        raise ClickbaitError(f"{path}: {error}") from error
+    return data
 
 
 def restore(session: Session, journal: Journal, target_file: Optional[bytes]) -> None:
