@@ -21,7 +21,7 @@ _CHECKPOINT_BYTES_PER_S = 2**20 / 2
 
 
 def read_target_file(path: Path) -> bytes:
-    data = read_bytes(path, targetfile.MAX_UNPACKED_BYTES / 1e6)
+    data = read_bytes(path, targetfile.MAX_UNPACKED_BYTES // 10**6)
     try:
         targetfile.decode(data)
     except ClickbaitError as error:
