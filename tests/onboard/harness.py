@@ -46,8 +46,8 @@ def free_port():
 class Process:
     """A `clickbait` command. Its output goes through a pipe, which a full disk does not touch."""
 
-    def __init__(self, *words, env=None):
-        command = [sys.executable, "-m", "clickbait", *map(str, words)]
+    def __init__(self, *words, env=None, program=(sys.executable, "-m", "clickbait")):
+        command = [*program, *map(str, words)]
         environment = {**os.environ, "CLICKBAIT_TOKEN": TOKEN, **(env or {})}
         self._process = subprocess.Popen(
             command,

@@ -1,6 +1,7 @@
 """A real station and real daemons, driven as the operator's page would drive them."""
 
 import json
+import ssl
 import threading
 import uuid
 from contextlib import suppress
@@ -32,11 +33,15 @@ def write_subtitles(path, seconds, step_deg):
 
 
 class Api:
-    def __init__(self, port):
+    def __init__(self, port, token=TOKEN, certificate=None):
         self.port = port
         self.watching = []  # processes whose end fails a wait
         self.http = httpx.Client(
-            base_url=f"http://127.0.0.1:{port}/api", headers=AUTHORIZATION, trust_env=False, timeout=60
+            base_url=f"{'https' if certificate else 'http'}://127.0.0.1:{port}/api",
+            headers={"Authorization": f"Bearer {token}"},
+            verify=ssl.create_default_context(cafile=certificate) if certificate else False,
+            trust_env=False,
+            timeout=60,
         )
 
     def wait(self, condition, what=None):

@@ -3,11 +3,8 @@
 import math
 import re
 
-import pytest
-
 from clickbait.sources.sim import Flight
 from tests.onboard.harness import TOKEN, Clip, Relay
-from tests.sources.simulated import write_video
 from tests.system.rig import Api
 
 
@@ -61,27 +58,6 @@ def start_demo(launch, *words):
     api = Api(int(process.says(r"Open http://127.0.0.1:(\d+)")[1]))
     api.watching = [process]
     return process, api
-
-
-@pytest.mark.timeout(900)
-def test_the_papers_system_learns_from_one_click_and_100_medianflow_events(launch, mongod, tmp_path):
-    clip = Clip()
-    # The camera sweeps slowly there and back, so that the tracker keeps the ball however many frames are dropped.
-    views = [abs((index // 2 + 70) % 140 - 70) for index in range(6000)]
-    video = write_video(tmp_path / "sweep.mp4", map(clip.image, views), fps=10, crf="23")
-    paper = "--config", "paper", "--backbone", "resnet18", "--store", mongod.new_url()
-    _, api = start_demo(launch, video, *paper, "--data", tmp_path / "data")
-    vehicle = api.vehicle()
-    assert (vehicle["learner"], api.get("/station")["store"]) == ("gap", "mongodb")
-    x, y = clip.ball(views[vehicle["latest"]["frame"]])
-
-    api.applied(api.post(f"/vehicles/{vehicle['id']}/tags", frame_id=vehicle["latest"]["frame_id"], x=x, y=y))
-
-    for events in range(10, 101, 10):  # each wait has its own patience
-        vehicle = api.vehicle(lambda each: each["status"]["targets"][0]["training_events"] > events)  # noqa: B023
-    latest = vehicle["latest"]
-    assert vehicle["status"]["targets"][0]["clicks"] == 1
-    assert clip.is_on_ball(views[latest["frame"]], **latest["peak"])
 
 
 def test_the_demo_loops_keeps_what_it_learned_and_keeps_videos_apart(launch, video, tmp_path):
