@@ -48,8 +48,11 @@ class Learner(ABC, Generic[View]):
     def look(self, image: Image) -> View:
         """Wrap an image, so that recognising it and learning from it can share one trunk pass."""
 
-    def prepare(self, image: Image) -> None:
-        """Do the work on an image that does not depend on the model, ahead of time. Any thread may call this."""
+    def prepare(self, image: Image, expecting_a_click: bool) -> None:
+        """Do the work on an image that does not depend on the model, ahead of time. Any thread may call this.
+
+        With no target yet, that is wasted unless an operator may click the image and then wait.
+        """
 
     @abstractmethod
     def recognise(self, view: View, sensitivity: float) -> Dict[str, Evidence]:

@@ -42,12 +42,13 @@ class Session:
         self.changes = 0  # entries made in the targets' histories
         self.trainer = SelfTrainer(settings.self_training, self.learner.pupil, live, self._decided)
         self.now: Optional[float] = None  # Unix seconds for those entries, from a driver that has a clock
+        self._live = live
         self._roster = Roster(settings, self.learner, live)
         self._tag_ids: List[str] = []
 
     def prepare(self, frame: Frame) -> Frame:
         """Do what can be done for a frame before its turn comes, so that a second core can share the work."""
-        self.learner.prepare(frame.image)
+        self.learner.prepare(frame.image, expecting_a_click=self._live)
         return frame
 
     def recognise(self, frame: Frame) -> Outcome:

@@ -161,13 +161,24 @@ def test_a_poor_likeness_found_after_a_break_is_followed_but_not_learned(session
     assert (status(session).tracking, status(session).training_events) == ("following", 1)
 
 
-def test_a_prepared_frame_goes_through_the_trunk_once_and_is_then_let_go(session, monkeypatch):
-    click(session, 0)
-    passes, run = [], session.learner.trunk.frames
+def test_in_flight_each_frame_goes_through_the_trunk_once_even_if_it_is_clicked_late(monkeypatch):
+    session, passes = Session(Settings(), live=True), []
+    run = session.learner.trunk.frames
     monkeypatch.setattr(session.learner.trunk, "frames", lambda images: passes.append(1) or run(images))
-    waiting = [session.prepare(SMALL.frame(index)) for index in range(1, 5)]
-    images = [weakref.ref(each.image) for each in waiting]
-    while waiting:
-        session.step(waiting.pop(0))
+    waiting = [session.prepare(frame(index)) for index in range(4)]
+    for each in waiting:
+        session.step(each)
     assert len(passes) == 4
-    assert [image() is None for image in images] == [True, True, True, False]
+    box = SMALL.box(0)
+    session.apply(Tag("click", "0", x=box.x, y=box.y), waiting[0])
+    assert session.recognise(waiting[3]).result.present
+    assert len(passes) == 4
+
+
+def test_only_the_present_4k_frame_is_held(session):
+    images = []
+    for index in range(3):
+        large = Frame(index, np.full((2160, 3840, 3), 128, np.uint8))
+        images.append(weakref.ref(large.image))
+        session.step(session.prepare(large))
+    assert [image() is None for image in images] == [True, True, False]

@@ -56,9 +56,9 @@ class InstantLearner(Learner[View]):
     def look(self, image: Image) -> View:
         return self._views.of(image)
 
-    def prepare(self, image: Image) -> None:
+    def prepare(self, image: Image, expecting_a_click: bool) -> None:
         view = self._views.ahead(image)
-        if self._models():
+        if self._models() or expecting_a_click:
             view.scene(self._scale(image))
 
     def recognise(self, view: View, sensitivity: float) -> Dict[str, Evidence]:

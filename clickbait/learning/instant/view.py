@@ -17,7 +17,8 @@ from clickbait.networks.runtime import Trunk
 from clickbait.records import Box
 
 _LEAST_HIGHLIGHT, _MOST_GAIN = 110, 6.0
-_MOST_AHEAD = 4
+_MOST_AHEAD, _MOST_RECENT = 4, 8
+_RECENT_BYTES = 24_000_000  # of frames
 
 
 def spot_of(box: Box) -> Spot:
@@ -73,13 +74,13 @@ class View:
 
 
 class Views:
-    """The views that will be asked for again, and no more, because each holds its frame. Any thread may call it."""
+    """The views that may be asked for again. They are few, because each holds its frame. Any thread may call it."""
 
     def __init__(self, trunk: Trunk, prior: Prior) -> None:
         self._new = partial(View, trunk, prior)
-        self._ahead: Deque[View] = deque(maxlen=_MOST_AHEAD)
         self._lock = threading.Lock()
-        self._in_hand: List[View] = []  # the video's present frame, and one that was clicked
+        self._ahead: Deque[View] = deque(maxlen=_MOST_AHEAD)
+        self._recent: List[View] = []  # a click names a frame that is a moment old
 
     def ahead(self, image: Image) -> View:
         """For a frame whose turn is yet to come."""
@@ -89,17 +90,19 @@ class Views:
         return view
 
     def of(self, image: Image) -> View:
-        for view in self._in_hand:
-            if view.image is image:
-                return view
         with self._lock:
-            for view in self._ahead:
-                if view.image is image:
-                    self._ahead.remove(view)
-                    self._in_hand = [view]
-                    return view
-        view = self._new(image)
-        self._in_hand = [*self._in_hand[-1:], view]
+            view = next((each for each in (*self._recent, *self._ahead) if each.image is image), None)
+            if view is not None and view in self._recent:
+                self._recent.remove(view)
+                self._recent.append(view)
+                return view
+            if view is not None:
+                self._ahead.remove(view)
+        # A frame from outside the video's order, such as a clicked one, must not push out the present one.
+        least = 2 if view is None else 1
+        view = view or self._new(image)
+        with self._lock:
+            self._recent = [*self._recent, view][-min(max(_RECENT_BYTES // image.nbytes, least), _MOST_RECENT) :]
         return view
 
 
