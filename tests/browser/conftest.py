@@ -8,7 +8,8 @@ from playwright.sync_api import sync_playwright
 import groundstation
 from clickbait.sources.sim import Flight
 from tests.browser.driver import Operator
-from tests.browser.processes import PATIENCE_S, Station, eventually
+from tests.browser.processes import Station
+from tests.processes import PATIENCE_S, wait_for
 
 # It loops before the camera looks away, so the hiker is always in view.
 FLIGHT = Flight(width=960, height=540, fps=8, frames=150)
@@ -28,7 +29,7 @@ def browser(program):
 @pytest.fixture(scope="module")
 def demo(browser, tmp_path_factory):
     with Station(tmp_path_factory.mktemp("demo"), "demo", SOURCE, "--no-browser") as station:
-        (vehicle,) = eventually(lambda: station.get("/vehicles"), "the demo's aircraft")
+        (vehicle,) = wait_for(lambda: station.get("/vehicles"), "the demo's aircraft")
         station.vehicle_id = vehicle["id"]
         yield station
 

@@ -5,7 +5,8 @@ from urllib.parse import quote
 from playwright.sync_api import expect
 
 from clickbait.records import Box
-from tests.browser.processes import PATIENCE_S, TOKEN, eventually
+from tests.browser.processes import TOKEN
+from tests.processes import PATIENCE_S, wait_for
 
 expect.set_options(timeout=PATIENCE_S * 1000)
 
@@ -80,7 +81,7 @@ class Operator:
             self.page.keyboard.press("Escape")
             return self.page.mouse.up()
 
-        return eventually(press, "a press on the hiker")
+        return wait_for(press, "a press on the hiker")
 
     def click_hiker(self):
         before = len(self.tags())
@@ -96,7 +97,7 @@ class Operator:
 
     def learned(self, tags_before):
         """The one new tag, once the aircraft has learned it."""
-        (tag,) = eventually(lambda: [tag for tag in self.tags()[tags_before:] if tag["applied"]], "the tag")
+        (tag,) = wait_for(lambda: [tag for tag in self.tags()[tags_before:] if tag["applied"]], "the tag")
         assert tag["error"] is None, tag["error"]
         return tag
 

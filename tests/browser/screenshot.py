@@ -10,7 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from clickbait.sources.sim import Flight
 from tests.browser.driver import Operator
-from tests.browser.processes import Station, eventually
+from tests.browser.processes import Station
+from tests.processes import wait_for
 
 PICTURE = Path(__file__).parents[2] / "docs" / "images" / "demo.png"
 # The map has a track by then, and the hiker is back in view after the camera has looked away.
@@ -35,10 +36,10 @@ def search(operator):
     page = operator.page
     operator.button("Rename").click()
     operator.type_name("Red jacket")
-    eventually(lambda: operator.look().frame >= CLICK_AT_FRAME, "the time to click")
+    wait_for(lambda: operator.look().frame >= CLICK_AT_FRAME, "the time to click")
     operator.click_hiker()
     expect(page.locator(".contact-alert")).to_be_visible()
-    eventually(lambda: operator.look().frame >= TAKE_AT_FRAME, "the time for the picture")
+    wait_for(lambda: operator.look().frame >= TAKE_AT_FRAME, "the time for the picture")
     return page.screenshot(animations="disabled")
 
 

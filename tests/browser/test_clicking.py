@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from clickbait.records import Box
-from tests.browser.processes import eventually
+from tests.processes import wait_for
 
 _HEAT_AT = """(picture, [across, down]) => {
     const canvas = picture.querySelector(".heat");
@@ -69,7 +69,7 @@ def test_a_click_names_the_frame_that_was_on_screen_at_the_press(operator, demo)
     before = len(operator.tags())
     held = operator.press_on_hiker()
     latest = lambda: demo.get(f"/vehicles/{demo.vehicle_id}")["latest"]["frame"]  # noqa: E731
-    eventually(lambda: abs(latest() - held.frame) > 5, "the video to move on")
+    wait_for(lambda: abs(latest() - held.frame) > 5, "the video to move on")
     assert operator.look().frame_id == held.frame_id
     operator.page.mouse.up()
 
@@ -120,7 +120,7 @@ def test_not_this_and_the_green_and_red_buttons(operator):
     operator.expect_video("Frozen")
     for _ in range(4):
         page.keyboard.press("z")
-    eventually(lambda: [tag["undone"] for tag in operator.tags()[-5:]] == [False] + [True] * 4, "each to be undone")
+    wait_for(lambda: [tag["undone"] for tag in operator.tags()[-5:]] == [False] + [True] * 4, "each to be undone")
 
 
 def test_undo_unlearns_and_says_how_far_it_reaches(operator):
@@ -175,7 +175,7 @@ def test_a_tablet_pinches_pans_taps_and_boxes(untaught, sit_down):
     stroke(*([(x - gap, y), (x + gap, y)] for gap in (30, 60, 90)))
     expect(page.locator(".overview")).to_have_text("3.0×")
     stroke([(x, y)], [(x + 30, y + 10)], [(x + 60, y + 20)])
-    eventually(lambda: operator.look().hiker.x == pytest.approx(x + 60, abs=3), "the picture to follow the finger")
+    wait_for(lambda: operator.look().hiker.x == pytest.approx(x + 60, abs=3), "the picture to follow the finger")
 
     zoomed = operator.look()
     page.touchscreen.tap(zoomed.hiker.x, zoomed.hiker.y)

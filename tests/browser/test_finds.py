@@ -12,7 +12,8 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests.browser.conftest import FLIGHT
-from tests.browser.processes import Station, eventually
+from tests.browser.processes import Station
+from tests.processes import wait_for
 from tests.sources.simulated import write_video
 from tests.station.harness import StationProcess
 
@@ -42,7 +43,7 @@ def contacts_of_this_target(demo):
 
 def find_hiker(operator, demo):
     operator.click_hiker()
-    return eventually(lambda: contacts_of_this_target(demo), "a contact")[-1]
+    return wait_for(lambda: contacts_of_this_target(demo), "a contact")[-1]
 
 
 def test_a_new_contact_alerts_once_by_sight_and_sound(untaught, sit_down):
@@ -55,7 +56,7 @@ def test_a_new_contact_alerts_once_by_sight_and_sound(untaught, sit_down):
 
     expect(page.locator(".contact-alert")).to_contain_text("New contact")
     expect(page).to_have_title(re.compile("New contact"))
-    eventually(lambda: page.evaluate("sessionStorage.notes"), "the chime")
+    wait_for(lambda: page.evaluate("sessionStorage.notes"), "the chime")
     operator.button("Close the alert").click()
 
     # The hiker may well become further contacts. This one must never be announced again.
@@ -91,7 +92,7 @@ def test_a_contact_is_mapped_copied_confirmed_exported_and_dismissed(operator, d
     expect(page.locator(".contact-detail img")).to_have_js_property("naturalWidth", 256)
     for form, pattern in [("Degrees", r"47\.21\d+.*9\.04\d+"), ("Deg, min", "47°"), ("MGRS", "32T")]:
         page.get_by_role("button", name=form).click()
-        eventually(lambda: re.search(pattern, page.evaluate("navigator.clipboard.readText()")), form)  # noqa: B023
+        wait_for(lambda: re.search(pattern, page.evaluate("navigator.clipboard.readText()")), form)  # noqa: B023
 
     before = len(operator.tags())
     operator.button("Confirm").click()
@@ -121,7 +122,7 @@ def test_a_past_flight_is_browsed_filtered_and_tagged(operator, demo):
     page = operator.page
     operator.watch(20)  # a whole second of the flight in which nothing is found
     operator.click_hiker()
-    eventually(lambda: demo.get("/flights")["flights"][0]["positives"] >= 3, "stored positives")
+    wait_for(lambda: demo.get("/flights")["flights"][0]["positives"] >= 3, "stored positives")
     stored = lambda sight: demo.get(f"/frames/{sight.frame_id}")  # noqa: E731
 
     page.get_by_role("link", name="Flights").click()
@@ -135,9 +136,9 @@ def test_a_past_flight_is_browsed_filtered_and_tagged(operator, demo):
     page.keyboard.press(".")
     assert stored(operator.next_sight(first))["captured_at"] > stored(first)["captured_at"]
     second = operator.look()
-    eventually(lambda: page.evaluate(_MAP_DOTS) == {"positive": True, "negative": True}, "both kinds of result")
+    wait_for(lambda: page.evaluate(_MAP_DOTS) == {"positive": True, "negative": True}, "both kinds of result")
     page.keyboard.press("p")
-    eventually(lambda: page.evaluate(_MAP_DOTS) == {"positive": True, "negative": False}, "the map to be filtered")
+    wait_for(lambda: page.evaluate(_MAP_DOTS) == {"positive": True, "negative": False}, "the map to be filtered")
     positive = operator.next_sight(second)
     page.keyboard.press(".")
     following = operator.next_sight(positive)
@@ -146,7 +147,7 @@ def test_a_past_flight_is_browsed_filtered_and_tagged(operator, demo):
 
     page.keyboard.press("p")
     page.get_by_role("slider", name="Timeline").click(position={"x": 2, "y": 30})
-    eventually(lambda: not operator.look().detections, "the start of the flight")
+    wait_for(lambda: not operator.look().detections, "the start of the flight")
     before = len(operator.tags())
     sight = operator.click_hiker()
     assert operator.learned(before)["frame_id"] == sight.frame_id

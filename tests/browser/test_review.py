@@ -3,7 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.browser.conftest import SOURCE
-from tests.browser.processes import Station, eventually
+from tests.browser.processes import Station
+from tests.processes import wait_for
 
 
 def test_a_misclick_is_shown_beside_the_video_and_can_be_kept(operator, demo):
@@ -19,11 +20,11 @@ def test_a_misclick_is_shown_beside_the_video_and_can_be_kept(operator, demo):
 
     operator.button("Keep").click()
     review = lambda: demo.get(f"/vehicles/{demo.vehicle_id}")["status"]["review"]  # noqa: E731
-    eventually(lambda: review()["set_aside"] == [], "the aircraft to take the click back")
+    wait_for(lambda: review()["set_aside"] == [], "the aircraft to take the click back")
     expect(page.locator(".set-aside")).to_have_count(0)
     assert not operator.tags()[-1]["undone"]
     page.keyboard.press("z")
-    eventually(lambda: operator.tags()[-1]["undone"], "the click that was kept to be undone")
+    wait_for(lambda: operator.tags()[-1]["undone"], "the click that was kept to be undone")
 
 
 def test_the_history_goes_back_to_before_a_click(operator, demo):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from clickbait import targetfile
 from clickbait.records import READY
 from tests.browser.conftest import ENDLESS_SOURCE
-from tests.browser.processes import eventually
+from tests.processes import wait_for
 
 MARKUP = "<img src=x onerror=alert(1)> & <b>Zoë</b>"
 
@@ -30,14 +30,14 @@ def test_targets_are_added_chosen_renamed_and_deleted(operator, demo):
     operator.type_name("Hiker")
     operator.click_hiker()
     taught = lambda: [(each["name"], each["clicks"]) for each in demo.targets(demo.vehicle_id)]  # noqa: E731
-    eventually(lambda: taught() == [("Hiker", 2), ("Rock", 1)], "the click to reach the renamed target")
+    wait_for(lambda: taught() == [("Hiker", 2), ("Rock", 1)], "the click to reach the renamed target")
 
     operator.target_action("Rock", "Delete")
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
-    eventually(lambda: taught() == [("Hiker", 2)], "the delete")
+    wait_for(lambda: taught() == [("Hiker", 2)], "the delete")
 
     page.get_by_label("Sensitivity").fill("0.7")
-    eventually(lambda: demo.get(f"/vehicles/{demo.vehicle_id}")["status"]["sensitivity"] == 0.7, "the sensitivity")
+    wait_for(lambda: demo.get(f"/vehicles/{demo.vehicle_id}")["status"]["sensitivity"] == 0.7, "the sensitivity")
     page.get_by_label("Sensitivity").fill("0.5")
 
 
@@ -82,7 +82,7 @@ def test_a_target_is_saved_downloaded_uploaded_and_loaded(operator, demo, tmp_pa
     uploaded.get_by_role("button", name="Load", exact=True).click()
     expect(uploaded).to_contain_text("Done")
     page.keyboard.press("Escape")
-    eventually(lambda: operator.look().finds_hiker, "the loaded target to be found")
+    wait_for(lambda: operator.look().finds_hiker, "the loaded target to be found")
 
 
 def test_a_photo_teaches_the_aircraft(operator, tmp_path):
@@ -99,7 +99,7 @@ def test_a_photo_teaches_the_aircraft(operator, tmp_path):
     assert truth.contains(tag["x"], tag["y"])
     expect(page.locator("dialog .mark")).to_have_text("Learned")
     operator.button("Close").click()
-    eventually(lambda: operator.look().finds_hiker, "the hiker to be found in the video")
+    wait_for(lambda: operator.look().finds_hiker, "the hiker to be found in the video")
 
 
 def test_a_target_is_sent_to_a_second_aircraft_and_refusals_give_their_reason(operator, demo, tmp_path):
@@ -109,7 +109,7 @@ def test_a_target_is_sent_to_a_second_aircraft_and_refusals_give_their_reason(op
         expect(operator.button("Kestrel")).to_be_visible()
         (second,) = [each["id"] for each in demo.get("/vehicles") if each["name"] == "Kestrel"]
         operator.target_action("Target 1", "Send to Kestrel")
-        eventually(lambda: names(demo, second) == ["Target 1"], "the target to arrive")
+        wait_for(lambda: names(demo, second) == ["Target 1"], "the target to arrive")
 
         operator.button("Kestrel").click()
         expect(page.locator(".video h2")).to_have_text("Kestrel")

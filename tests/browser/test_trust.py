@@ -11,7 +11,8 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import ENDLESS_SOURCE, SOURCE
 from tests.browser.processes import TOKEN, Station
-from tests.station.mongod import Mongod, free_port
+from tests.processes import free_port
+from tests.station.mongod import Mongod
 
 _PROBE = """async ([station, vehicle, frame, token]) => {
     const outcome = promise => promise.then(() => "allowed", () => "blocked");
@@ -120,14 +121,14 @@ def test_clicks_wait_out_a_lost_aircraft_and_a_lost_station(sit_down, tmp_path):
 
         page.keyboard.press("Space")
         expect(page.locator(".viewer-banner")).to_contain_text("full size")
-        station.stop()
+        station.kill()
         page.mouse.click(*operator.look().at(0.1, 0.1), button="right")
         expect(operator.clicks.first).to_contain_text("Trying again: the station cannot be reached")
         with Station(tmp_path / "station", "station", port=station.port):
             expect(operator.clicks.first).to_contain_text("Learned")
             assert [tag["kind"] for tag in operator.tags()] == ["target", "not"]
 
-            aircraft.stop()
+            aircraft.kill()
             expect(page.locator(".problems")).to_contain_text("Kestrel: offline")
 
 

@@ -10,7 +10,8 @@ from websockets.sync.server import serve
 
 from clickbait import protocol
 from clickbait.records import Tag
-from tests.onboard.harness import TOKEN, Clip, wait_for
+from tests.onboard.harness import Clip
+from tests.processes import TOKEN, wait_for
 
 
 class ScriptedStation:

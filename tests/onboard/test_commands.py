@@ -8,7 +8,8 @@ import pytest
 
 from clickbait import protocol
 from clickbait.settings import load_settings
-from tests.onboard.harness import TOKEN, Clip, free_port
+from tests.onboard.harness import Clip
+from tests.processes import TOKEN, free_port
 
 WITH_TOKEN = {"CLICKBAIT_TOKEN": TOKEN}
 

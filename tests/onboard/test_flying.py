@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from clickbait import protocol
 from clickbait.protocol import Preview, Status
 from clickbait.records import MAX_TARGETS, Tag
-from tests.onboard.harness import Clip, free_port
+from tests.onboard.harness import Clip
 from tests.onboard.scripted import ScriptedStation
+from tests.processes import free_port
 
 CLIP = Clip()
 

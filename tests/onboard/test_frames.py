@@ -15,7 +15,7 @@ from clickbait.onboard.recent import RecentFrames
 from clickbait.records import Point, Result, Tag
 from clickbait.session import Outcome
 from clickbait.settings.camera import CameraSettings
-from tests.onboard.harness import PATIENCE_S, wait_for
+from tests.processes import PATIENCE_S, wait_for
 
 FRAME_BYTES = 64 * 64 * 3
 

@@ -12,7 +12,7 @@ from clickbait.errors import ClickbaitError
 from clickbait.onboard.address import dial, parse_address
 from clickbait.onboard.link import LINK_ERRORS
 from clickbait.records import Tag
-from tests.onboard.harness import TOKEN
+from tests.processes import TOKEN
 
 numbers = st.none() | st.floats(allow_nan=False)
 tags = st.builds(Tag, st.text(), st.text(), st.sampled_from(["target", "not"]), numbers, numbers)

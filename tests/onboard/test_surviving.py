@@ -6,7 +6,8 @@ import pytest
 
 from clickbait import protocol
 from clickbait.protocol import Preview, Status
-from tests.onboard.harness import TOKEN, Relay, free_port
+from tests.onboard.harness import Relay
+from tests.processes import TOKEN, free_port
 
 
 def known(station):

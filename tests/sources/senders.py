@@ -6,24 +6,7 @@ import re
 import socket
 import subprocess
 import threading
-import time
 from contextlib import contextmanager, suppress
-
-DEADLINE_S = 90
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + DEADLINE_S
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
-    return result
-
-
-def free_port(kind=socket.SOCK_DGRAM):
-    with socket.socket(socket.AF_INET, kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @contextmanager

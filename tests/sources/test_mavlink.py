@@ -19,6 +19,7 @@ from clickbait.geo import locate
 from clickbait.records import Box
 from clickbait.settings.camera import CameraSettings
 from clickbait.sources.telemetry import open_telemetry, read_log
+from tests.processes import free_port, wait_for
 from tests.sources.autopilot import (
     HEIGHT_M,
     LAT,
@@ -34,7 +35,7 @@ from tests.sources.autopilot import (
     position,
     write_tlog,
 )
-from tests.sources.senders import free_port, in_thread, wait_for
+from tests.sources.senders import in_thread
 
 CAMERA = CameraSettings()
 
@@ -121,7 +122,7 @@ def test_old_firmware_is_asked_in_its_own_terms():
 
 
 def test_a_lost_fix_and_a_lost_link_are_unknown_and_both_recover():
-    port, autopilot = free_port(socket.SOCK_STREAM), Autopilot()
+    port, autopilot = free_port(), Autopilot()
     with open_telemetry(f"tcp://127.0.0.1:{port}", None, CAMERA) as telemetry:
         wait_for(lambda: "refused" in telemetry.problem)
         with over_tcp(autopilot, port):

@@ -9,7 +9,8 @@ import pytest
 from clickbait.errors import ClickbaitError
 from clickbait.sources import open_source, read_frames
 from clickbait.sources.sim import Flight
-from tests.sources.senders import RtspCamera, ffmpeg_sends, free_port, in_thread, relay, running, wait_for, watching
+from tests.processes import free_port, wait_for
+from tests.sources.senders import RtspCamera, ffmpeg_sends, in_thread, relay, running, watching
 from tests.sources.simulated import write_video
 
 MUXERS = ["rtp", "mpegts", "rtp_mpegts"]

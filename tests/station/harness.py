@@ -10,7 +10,6 @@ import sqlite3
 import subprocess
 import sys
 import threading
-import time
 import uuid
 from concurrent.futures import Future
 from contextlib import ExitStack, closing
@@ -24,19 +23,12 @@ from clickbait import protocol, targetfile
 from clickbait.records import Box, Contact, Detection, Location, Point, Pose, Result, TargetStatus
 from clickbait.settings.station import StationSettings
 from groundstation.server import serving
+from tests.processes import PATIENCE_S, wait_for
 
-DEADLINE_S = 90
+until = wait_for  # as tests/evaluation knows it
 START_AT = 1_800_000_000.0
 HIKER = TargetStatus("t1", "hiker", "following", Box(100, 200, 30, 40), "a-tag", 0.5, 1, 10)
 FOUND = Location("located", 49.277, -122.917, 4.0)
-
-
-def until(condition):
-    deadline = time.monotonic() + DEADLINE_S
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.02)
-    return value
 
 
 def encoded(picture, format_name="JPEG", **options):
@@ -82,13 +74,13 @@ class Clients:
         self.headers = {"Authorization": f"Bearer {token}"}
         self._stack = ExitStack()
         self.http = httpx.Client(
-            base_url=f"http://127.0.0.1:{port}", headers=self.headers, timeout=DEADLINE_S, trust_env=False, verify=False
+            base_url=f"http://127.0.0.1:{port}", headers=self.headers, timeout=PATIENCE_S, trust_env=False, verify=False
         )
 
     def socket(self, path, **options):
         options = {"additional_headers": self.headers, "max_size": None, "max_queue": None, "proxy": None, **options}
         return self._stack.enter_context(
-            connect(f"ws://127.0.0.1:{self.port}{path}", open_timeout=DEADLINE_S, **options)
+            connect(f"ws://127.0.0.1:{self.port}{path}", open_timeout=PATIENCE_S, **options)
         )
 
     def aircraft(self, vehicle_id="v1", flight_id=None):
@@ -115,7 +107,7 @@ class Clients:
     def recorded(self, aircraft):
         """Wait until all of this aircraft's previews are in the store."""
         path = f"/api/flights/{aircraft.flight_id}"
-        until(lambda: self.http.get(path).json().get("frames") == aircraft.frames_sent)
+        wait_for(lambda: self.http.get(path).json().get("frames") == aircraft.frames_sent)
 
     def close(self):
         self._stack.close()
@@ -139,14 +131,14 @@ class RunningStation(Clients):
 
         self._thread = threading.Thread(target=asyncio.run, args=[main()], daemon=True)
         self._thread.start()
-        self.address = started.result(DEADLINE_S)
+        self.address = started.result(PATIENCE_S)
         super().__init__(self.address.port, self.address.token)
 
     def stop(self):
         if self._thread.is_alive():
             self.close()
             self._loop.call_soon_threadsafe(self._stop.set)
-            self._thread.join(DEADLINE_S)
+            self._thread.join(PATIENCE_S)
             assert not self._thread.is_alive()
 
 
@@ -186,7 +178,7 @@ class Aircraft:
     def expect(self, kind):
         """The oldest message of this kind that has not been taken yet."""
         while not any(isinstance(each, kind) for each in self.heard):
-            message = protocol.decode_from_station(self.socket.recv(DEADLINE_S))
+            message = protocol.decode_from_station(self.socket.recv(PATIENCE_S))
             if isinstance(message, protocol.Piece):
                 self.send(protocol.PieceReceived())
                 whole = self._assembler.add(message)
@@ -246,7 +238,7 @@ class Browser:
         """The oldest such message that has not been taken yet. Frames have the type "frame"."""
         for index in itertools.count():
             if index == len(self.heard):
-                self.heard.append(_parsed(self.socket.recv(DEADLINE_S)))
+                self.heard.append(_parsed(self.socket.recv(PATIENCE_S)))
             if self.heard[index]["type"] == type and condition(self.heard[index]):
                 return self.heard.pop(index)
         return None

@@ -20,7 +20,8 @@ from groundstation.address import reachable_at
 from groundstation.certificate import load_certificate
 from groundstation.recordings import Recordings
 from groundstation.server import needs_tls
-from tests.station.harness import DEADLINE_S, Aircraft, RunningStation, StationProcess
+from tests.processes import PATIENCE_S
+from tests.station.harness import Aircraft, RunningStation, StationProcess
 
 
 def test_it_prints_links_that_work_and_ctrl_c_stops_it_cleanly(launch, start, tmp_path):
@@ -31,7 +32,7 @@ def test_it_prints_links_that_work_and_ctrl_c_stops_it_cleanly(launch, start, tm
     aircraft.preview()
     browser.expect("frame")
     station.process.send_signal(signal.SIGINT)
-    log = station.process.communicate(timeout=DEADLINE_S)[0]
+    log = station.process.communicate(timeout=PATIENCE_S)[0]
     assert station.process.returncode == 0
     assert re.sub(r"[\d:]+ ", "", log) == "'Kestrel' connected\n'Kestrel' disconnected\n"
 

@@ -9,7 +9,8 @@ from groundstation import eraser
 from groundstation.contacts import Contacts
 from groundstation.errors import StoreError
 from groundstation.store import open_store, tables
-from tests.station.harness import DEADLINE_S, FULL_JPEG, PREVIEW_JPEG, until
+from tests.processes import PATIENCE_S, wait_for
+from tests.station.harness import FULL_JPEG, PREVIEW_JPEG
 
 
 def fly(station, flight_id, jpeg=PREVIEW_JPEG):
@@ -27,7 +28,7 @@ def fly(station, flight_id, jpeg=PREVIEW_JPEG):
 
 def lose(station, aircraft):
     aircraft.socket.close()
-    until(lambda: not station.get("/vehicles/v1")["online"])
+    wait_for(lambda: not station.get("/vehicles/v1")["online"])
 
 
 def delete(station, flight_id, **params):
@@ -47,7 +48,7 @@ def test_all_of_one_flight_goes_and_what_it_taught_can_still_be_undone(any_stati
     monkeypatch.setattr(eraser, "_BATCH_ROWS", 4)
     any_station.recorded(fly(any_station, "doomed"))
     aircraft, browser = fly(any_station, "next"), any_station.browser()
-    until(lambda: len(stored(tmp_path / "data", store_url)["previews"]) == 12)
+    wait_for(lambda: len(stored(tmp_path / "data", store_url)["previews"]) == 12)
     before = stored(tmp_path / "data", store_url)
 
     assert delete(any_station, "doomed")[0] == 204
@@ -80,7 +81,7 @@ def test_a_flight_that_may_be_in_the_air_stays(station):
 
 
 def test_frames_that_were_not_yet_stored_do_not_bring_it_back(start, monkeypatch, tmp_path):
-    monkeypatch.setattr("groundstation.recorder._BATCH_EVERY_S", DEADLINE_S)
+    monkeypatch.setattr("groundstation.recorder._BATCH_EVERY_S", PATIENCE_S)
     station = start()
     lose(station, fly(station, "f"))
     assert delete(station, "f", force=True)[0] == 204
@@ -96,13 +97,13 @@ def test_an_aircraft_that_returns_meanwhile_stops_the_deletion(station, monkeypa
     async def slowly(fleet, flight_id):
         await forget(fleet, flight_id)
         begun.set()
-        await asyncio.to_thread(returned.wait, DEADLINE_S)
+        await asyncio.to_thread(returned.wait, PATIENCE_S)
 
     monkeypatch.setattr(eraser.Fleet, "forget", slowly)
     lose(station, fly(station, "f"))
     with ThreadPoolExecutor() as thread:
         deleting = thread.submit(delete, station, "f", force=True)
-        assert begun.wait(DEADLINE_S)
+        assert begun.wait(PATIENCE_S)
         station.aircraft(flight_id="f").status()
         returned.set()
     assert deleting.result()[0] == 409

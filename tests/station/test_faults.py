@@ -13,8 +13,9 @@ from clickbait.errors import ClickbaitError
 from groundstation.errors import StoreError
 from groundstation.store import Store, sqlite
 from groundstation.store.tables import SPANS
-from tests.station.harness import DEADLINE_S, FULL_JPEG, contact, until
-from tests.station.mongod import Mongod, free_port
+from tests.processes import PATIENCE_S, free_port, wait_for
+from tests.station.harness import FULL_JPEG, contact
+from tests.station.mongod import Mongod
 
 
 def survives(station, break_store, mend_store, cause):
@@ -42,7 +43,7 @@ def survives(station, break_store, mend_store, cause):
     assert [tag["id"] for tag in station.get("/vehicles/v1/tags")] == ["before", "during"]
     assert len(station.get("/contacts")["contacts"]) == 1
     # Previews from during the trouble waited for the store.
-    until(lambda: station.get(f"/flights/{aircraft.flight_id}")["last_at"] == last.captured_at)
+    wait_for(lambda: station.get(f"/flights/{aircraft.flight_id}")["last_at"] == last.captured_at)
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
@@ -82,11 +83,11 @@ def test_the_disks_last_space_is_left_for_tags(start, monkeypatch):
     free_bytes = [2**20]
     monkeypatch.setattr(sqlite.SqliteDatabase, "free_bytes", lambda _: free_bytes[0])
     station = start(reserve_mb=2)
-    assert "no video is recorded" in until(lambda: station.get("/station")["problems"])[0]
+    assert "no video is recorded" in wait_for(lambda: station.get("/station")["problems"])[0]
     aircraft = station.aircraft()
     aircraft.preview()
     assert station.tag(aircraft.preview().frame_id).status_code == 201
-    assert until(lambda: station.get("/flights")["flights"])[0]["frames"] == 0
+    assert wait_for(lambda: station.get("/flights")["flights"])[0]["frames"] == 0
     free_bytes[0] = 2**30
     station.recorded(aircraft)
     assert station.get("/station")["problems"] == []
@@ -99,13 +100,13 @@ def test_previews_that_are_slow_to_store_hold_up_neither_video_nor_tags(station,
     def slowly(change):
         if change.table.disposable:
             stuck.set()
-            freed.wait(DEADLINE_S * 2)
+            freed.wait(PATIENCE_S * 2)
         return statement(change)
 
     monkeypatch.setattr(sqlite, "_statement", slowly)
     aircraft, browser = station.aircraft(), station.browser()
     aircraft.preview()
-    assert stuck.wait(DEADLINE_S)
+    assert stuck.wait(PATIENCE_S)
     info = aircraft.preview()
     browser.expect("frame", lambda frame: frame["frame_id"] == info.frame_id)
     assert station.tag(info.frame_id).status_code == 201

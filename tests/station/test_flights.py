@@ -15,7 +15,8 @@ from groundstation.records import LAST_TIME, Frame, position
 from groundstation.store import flights, open_store
 from groundstation.store.overview import Overview
 from groundstation.store.spans import LENGTHS_S, merged, spans_of
-from tests.station.harness import FOUND, FULL_JPEG, HIKER, PREVIEW_JPEG, START_AT, until
+from tests.processes import wait_for
+from tests.station.harness import FOUND, FULL_JPEG, HIKER, PREVIEW_JPEG, START_AT
 
 POSITIVES = [*range(40, 50), 170]
 
@@ -109,7 +110,7 @@ def test_the_overview_reads_no_more_of_a_flight_ten_times_as_long(tmp_path, monk
 def test_flights_page_newest_first_and_a_reconnection_is_the_same_flight(any_station):
     for vehicle_id, flight_id in [("v1", "first"), ("v2", "second"), ("v1", "first"), ("v1", "third")]:
         any_station.aircraft(vehicle_id, flight_id).preview()
-    until(lambda: any_station.http.get("/api/flights/third").json().get("frames"))
+    wait_for(lambda: any_station.http.get("/api/flights/third").json().get("frames"))
     page = any_station.get("/flights", limit=2)
     rest = any_station.get("/flights", cursor=page["next"])
     assert [(each["id"], each["frames"]) for each in page["flights"] + rest["flights"]] == [
@@ -147,7 +148,7 @@ def test_a_contact_from_while_the_link_was_down_joins_its_flight(any_station):
     aircraft.see(aircraft.next_preview().info, id="unseen")
     any_station.recorded(aircraft)
     path = f"/flights/{aircraft.flight_id}/frames"
-    until(lambda: any_station.get(path)["frames"][1]["result"])
+    wait_for(lambda: any_station.get(path)["frames"][1]["result"])
     frames = any_station.get(path, positives=True)["frames"]
     assert [(each["frame"], each["kept"], bool(each["result"])) for each in frames] == [
         (1, True, True),

@@ -14,14 +14,15 @@ from websockets.exceptions import ConnectionClosed
 
 from clickbait import protocol
 from groundstation import limits
-from tests.station.harness import DEADLINE_S, FULL_JPEG, encoded, until
+from tests.processes import PATIENCE_S, wait_for
+from tests.station.harness import FULL_JPEG, encoded
 
 MIB = limits.MIB
 
 
 def begin(station, path, size_bytes):
     """A POST whose body is promised and not sent."""
-    connection = http.client.HTTPConnection("127.0.0.1", station.port, timeout=DEADLINE_S)
+    connection = http.client.HTTPConnection("127.0.0.1", station.port, timeout=PATIENCE_S)
     connection.request("POST", path, headers={**station.headers, "Content-Length": str(size_bytes)})
     return connection
 
@@ -77,7 +78,7 @@ def test_what_is_too_large_is_refused_within_a_cap_on_memory_and_time(launch):
         client.socket.socket.sendall(b"\x82\xff" + struct.pack(">Q", limit_bytes + 1))  # a frame's header alone
         with pytest.raises(ConnectionClosed, match=f"limit of {limit_bytes} bytes"):
             while True:
-                client.socket.recv(DEADLINE_S)
+                client.socket.recv(PATIENCE_S)
     assert station.tag(station.aircraft().preview().frame_id).status_code == 201
 
 
@@ -86,7 +87,7 @@ def test_uploads_that_stall_hold_up_no_click_and_lose_their_turn(station, monkey
     stalled = [begin(station, "/api/photos", 1000) for _ in range(limits.UPLOADS_AT_ONCE)]
     assert [answer_on(connection) for connection in stalled] == [(408, '{"detail":"nothing arrived for 0.2 s"}')] * 2
 
-    monkeypatch.setattr(limits, "STALLED_BODY_S", DEADLINE_S)
+    monkeypatch.setattr(limits, "STALLED_BODY_S", PATIENCE_S)
     stalled = [begin(station, "/api/photos", 1000) for _ in range(limits.UPLOADS_AT_ONCE + 1)]
     assert station.tag(station.aircraft().preview().frame_id).status_code == 201
     for connection in stalled:
@@ -97,9 +98,9 @@ def test_uploads_that_stall_hold_up_no_click_and_lose_their_turn(station, monkey
 def test_too_many_requests_at_once_are_refused_until_one_ends(station, monkeypatch):
     monkeypatch.setattr(limits, "REQUESTS_AT_ONCE", 1)
     unfinished = begin(station, "/api/photos", 1000)
-    until(lambda: station.http.get("/api/station").status_code == 429)
+    wait_for(lambda: station.http.get("/api/station").status_code == 429)
     unfinished.close()
-    until(lambda: station.http.get("/api/station").status_code == 200)
+    wait_for(lambda: station.http.get("/api/station").status_code == 200)
 
 
 def test_an_aircraft_past_the_limit_is_told_so_but_one_that_redials_is_not(station, monkeypatch):

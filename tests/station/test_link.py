@@ -10,7 +10,8 @@ from websockets.exceptions import ConnectionClosed
 from clickbait import protocol
 from clickbait.records import Location, Pose
 from groundstation import limits
-from tests.station.harness import DEADLINE_S, FULL_JPEG, contact, until
+from tests.processes import PATIENCE_S, wait_for
+from tests.station.harness import FULL_JPEG, contact
 
 
 def warnings(caplog):
@@ -21,9 +22,9 @@ def test_a_probe_is_welcomed_and_leaves_no_trace(station):
     socket = station.socket(protocol.LINK_PATH)
     before = time.time()
     socket.send(protocol.encode(protocol.Probe(protocol.VERSION)))
-    assert before <= protocol.decode_from_station(socket.recv(DEADLINE_S)).station_time <= time.time()
+    assert before <= protocol.decode_from_station(socket.recv(PATIENCE_S)).station_time <= time.time()
     with pytest.raises(ConnectionClosed):
-        socket.recv(DEADLINE_S)
+        socket.recv(PATIENCE_S)
     assert station.get("/vehicles") == []
 
 
@@ -38,7 +39,7 @@ def test_a_probe_is_welcomed_and_leaves_no_trace(station):
 def test_a_wrong_greeting_is_refused(station, first, cause):
     socket = station.socket(protocol.LINK_PATH)
     socket.send(protocol.encode(first))
-    assert cause in protocol.decode_from_station(socket.recv(DEADLINE_S)).reason
+    assert cause in protocol.decode_from_station(socket.recv(PATIENCE_S)).reason
     assert station.get("/vehicles") == []
 
 
@@ -59,7 +60,7 @@ def test_an_oversized_message_gets_one_line(start, monkeypatch, caplog):
     aircraft = start().aircraft()
     with pytest.raises(ConnectionClosed):
         aircraft.preview(jpeg=bytes(10_001))
-    [line] = until(lambda: warnings(caplog))
+    [line] = wait_for(lambda: warnings(caplog))
     assert "oversized message" in line
 
 

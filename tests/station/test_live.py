@@ -7,7 +7,8 @@ from websockets.exceptions import ConnectionClosed
 
 from clickbait import protocol
 from groundstation import hub, limits
-from tests.station.harness import target_file, until
+from tests.processes import wait_for
+from tests.station.harness import target_file
 
 
 def test_a_new_browser_is_told_everything(any_station):
@@ -123,4 +124,4 @@ def test_browsers_past_the_limit_are_told_so_until_one_leaves(station, monkeypat
     first = admitted()
     assert admitted() is None
     first.socket.close()
-    assert until(admitted).snapshot["complete"]
+    assert wait_for(admitted).snapshot["complete"]

@@ -10,7 +10,8 @@ from groundstation import limits
 from groundstation.errors import StoreError
 from groundstation.store import Store
 from groundstation.store.tables import ORDERS
-from tests.station.harness import FULL_JPEG, HEAT_PNG, PREVIEW_JPEG, until
+from tests.processes import wait_for
+from tests.station.harness import FULL_JPEG, HEAT_PNG, PREVIEW_JPEG
 
 
 def test_a_click_goes_from_the_screen_to_the_aircraft_and_comes_back_learned(any_station):
@@ -86,7 +87,7 @@ def test_orders_wait_through_an_outage_and_a_restart_and_go_in_order(start, stor
     aircraft = station.aircraft()
     frame_id = aircraft.preview().frame_id
     aircraft.socket.close()
-    until(lambda: not station.get("/vehicles/v1")["online"])
+    wait_for(lambda: not station.get("/vehicles/v1")["online"])
     ids = [
         station.tag(frame_id, id="z").json()["id"],
         station.order("sensitivity", sensitivity=0).json()["id"],

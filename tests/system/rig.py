@@ -11,7 +11,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tests.onboard.harness import TOKEN, Clip, free_port, wait_for
+from tests.onboard.harness import Clip
+from tests.processes import TOKEN, free_port, wait_for
 
 AUTHORIZATION = {"Authorization": f"Bearer {TOKEN}"}
 

@@ -4,7 +4,8 @@ import math
 import re
 
 from clickbait.sources.sim import Flight
-from tests.onboard.harness import TOKEN, Clip, Relay
+from tests.onboard.harness import Clip, Relay
+from tests.processes import TOKEN
 from tests.system.rig import Api
 
 

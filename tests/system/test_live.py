@@ -6,8 +6,9 @@ from contextlib import suppress
 import pytest
 
 from tests.onboard.harness import Clip
+from tests.processes import free_port
 from tests.sources import autopilot
-from tests.sources.senders import ffmpeg_sends, free_port, in_thread
+from tests.sources.senders import ffmpeg_sends, in_thread
 from tests.sources.simulated import write_video
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.onboard.harness import Clip
-from tests.sources.senders import ffmpeg_sends, free_port
+from tests.processes import free_port
+from tests.sources.senders import ffmpeg_sends
 from tests.sources.simulated import write_video
 from tests.system.rig import Api
 

@@ -20,7 +20,8 @@ import pymongo
 from PIL import Image
 
 from clickbait.sources.sim import Flight
-from tests.station.harness import StationProcess, until
+from tests.processes import wait_for
+from tests.station.harness import StationProcess
 from tests.station.mongod import Mongod
 
 SIZE = {"width": 480, "height": 270}
@@ -35,17 +36,19 @@ def flying(station, folder):
     options = ["--station", link, "--data", folder / "aircraft", "--config", folder / "profile.toml"]
     with subprocess.Popen([sys.executable, "-m", "clickbait", "fly", source, *options]) as process:
         try:
-            yield until(lambda: [each for each in station.get("/vehicles") if each["online"] and each["latest"]])[0]
+            yield wait_for(lambda: [each for each in station.get("/vehicles") if each["online"] and each["latest"]])[0]
         finally:
             process.terminate()
-    until(lambda: not station.get("/vehicles")[0]["online"])
+    wait_for(lambda: not station.get("/vehicles")[0]["online"])
 
 
 def operate(station, folder):
     def done(answer):
         order = answer.raise_for_status().json()
         path = f"/vehicles/{order['vehicle_id']}/orders"
-        return until(lambda: [each for each in station.get(path) if each["id"] == order["id"] and each["applied"]])[0]
+        return wait_for(lambda: [each for each in station.get(path) if each["id"] == order["id"] and each["applied"]])[
+            0
+        ]
 
     with flying(station, folder) as vehicle:
         own, frame_id = vehicle["id"], vehicle["latest"]["frame_id"]
@@ -56,7 +59,7 @@ def operate(station, folder):
         done(station.order("undo", own, tag_id=done(station.tag(frame_id, own, kind="not", x=30, y=30))["id"]))
         done(station.order("rename", own, target_id=target_id, name="Zoë, in red"))
         done(station.order("sensitivity", own, sensitivity=0.6))
-        [contact, *_] = until(lambda: station.get("/contacts")["contacts"])
+        [contact, *_] = wait_for(lambda: station.get("/contacts")["contacts"])
         verdict = {"verdict": "confirmed", "note": "=by the <b>creek</b>\nprès du pont"}
         station.http.patch(f"/api/contacts/{contact['id']}", json=verdict).raise_for_status()
         photo = io.BytesIO()
@@ -64,7 +67,9 @@ def operate(station, folder):
         photo_id = station.http.post("/api/photos", content=photo.getvalue()).json()["frame_id"]
         done(station.tag(photo_id, own, x=SIZE["width"] - hiker.x, y=hiker.y, w=hiker.w, h=hiker.h))
     with flying(station, folder):
-        until(lambda: len(station.get("/flights")["flights"]) == 2 and station.get("/flights")["flights"][0]["frames"])
+        wait_for(
+            lambda: len(station.get("/flights")["flights"]) == 2 and station.get("/flights")["flights"][0]["frames"]
+        )
     station.http.patch(f"/api/targets/{saved_id}", json={"name": "Zoë's jacket"}).raise_for_status()
     station.tag(frame_id, own, id="still waiting", kind="present", x=None, y=None).raise_for_status()
     time.sleep(2)  # for what is stored in the background
