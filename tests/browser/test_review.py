@@ -32,6 +32,7 @@ def test_the_history_goes_back_to_before_a_click(operator, demo):
     operator.click_hiker()
     operator.target_action("Target 1", "History of the model")
     expect(operator.page.locator(".model-history span")).to_have_text(["Learned a click"] * 2)
+    expect(operator.page.locator(".menu:popover-open")).to_have_count(0)
     operator.button("Go back to before this").click()
     expect(operator.page.locator(".model-history span").first).to_have_text("Went back to an earlier model")
     assert demo.targets(demo.vehicle_id)[0]["clicks"] == 1

@@ -41,7 +41,15 @@ export function Menu({ icon, label, text, items }: Props) {
       </Button>
       <div id={id} class="menu" popover="auto" ref={list}>
         {items.map((item, index) => (
-          <Button key={index} icon={item.icon} class="quiet" popovertarget={id} onClick={item.run}>
+          // A dialog closes the menu as it opens, and a toggle would then bring the menu back over it.
+          <Button
+            key={index}
+            icon={item.icon}
+            class="quiet"
+            popovertarget={id}
+            popovertargetaction="hide"
+            onClick={item.run}
+          >
             {item.label}
           </Button>
         ))}
