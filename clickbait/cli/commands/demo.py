@@ -35,7 +35,10 @@ def command(
     target: Optional[Path],
     unpaced: bool,
 ) -> None:
-    """Run both ends on this computer, looping VIDEO or a simulated flight, and open the operator's page."""
+    """Run a station and an aircraft here, and open the page.
+
+    The aircraft loops VIDEO, or flies a simulated search.
+    """
     if sys.version_info < (3, 11):
         raise ClickbaitError("the station, and so the demo, needs Python 3.11 or later")
 

@@ -30,7 +30,7 @@ def command(
     target: Optional[Path],
     unpaced: bool,
 ) -> None:
-    """Search SOURCE on the aircraft, and learn from the station's clicks.
+    """Search on the aircraft, and learn from the operator's clicks.
 
     SOURCE is a stream (rtp://, udp://, rtsp://), a camera (/dev/video0, gst:PIPELINE), a video file, a folder of
     images, or sim.

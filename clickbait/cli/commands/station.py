@@ -21,7 +21,7 @@ from clickbait.cli.options import PATH
 def command(
     host: str, port: int, data: Optional[Path], store: Optional[str], config: Optional[str], **overrides: Any
 ) -> None:
-    """Run the ground station: the operator's page, the aircraft's link and the store."""
+    """Serve the operator's page, link aircraft and store flights."""
     import gc
     import sys
 

@@ -30,7 +30,7 @@ def command(
     stop: Optional[int],
     settings: "Settings",
 ) -> None:
-    """Learn targets from clicks on a video, a photo or a folder of images."""
+    """Learn targets from clicks on a video or on photos."""
     from clickbait.cli.progress import frames_of
     from clickbait.errors import ClickbaitError
     from clickbait.files import partial_name, write_atomically
