@@ -4,7 +4,7 @@ import hashlib
 import sys
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Callable, Generic, Iterable, Iterator, List, Optional, Sequence, Type, TypeVar
@@ -34,7 +34,7 @@ class Job(Generic[Run]):
     facts: Sequence[Any]  # besides the settings, whatever could change the run
     folder: Path
 
-    @property
+    @cached_property
     def file(self) -> Path:
         """Where its run is kept. The name changes with whatever could change the run."""
         facts = [self.facts, _deciding(self.settings), version("clickbait")]
