@@ -46,6 +46,7 @@ class GapView:
 
 class GapLearner(Learner[GapView]):
     default_tracker = "medianflow"
+    pupil: GapPupil
 
     @without_workers()
     def __init__(self, settings: Settings) -> None:
