@@ -15,8 +15,9 @@ from clickbait.session import Session
 from clickbait.settings import Settings
 from clickbait.sources.sim import Flight
 from groundstation.records import Frame, Order
+from tests.processes import wait_for
 from tests.session.simulated_operator import SMALL, frame
-from tests.station.harness import RunningStation, until
+from tests.station.harness import RunningStation
 
 SIMULATED = Flight(width=1280, height=720, frames=12)
 
@@ -54,7 +55,7 @@ def data(tmp_path_factory):
             station.order("answer", question_id="q1", is_target=is_target).raise_for_status()
             aircraft.handle(protocol.Answer, target_id="t1")
         station.recorded(aircraft)
-        until(lambda: len(station.get("/flights")["flights"]) == 2)
+        wait_for(lambda: len(station.get("/flights")["flights"]) == 2)
     finally:
         station.stop()
     return folder

@@ -25,7 +25,6 @@ from clickbait.settings.station import StationSettings
 from groundstation.server import serving
 from tests.processes import PATIENCE_S, wait_for
 
-until = wait_for  # as tests/evaluation knows it
 START_AT = 1_800_000_000.0
 HIKER = TargetStatus("t1", "hiker", "following", Box(100, 200, 30, 40), "a-tag", 0.5, 1, 10)
 FOUND = Location("located", 49.277, -122.917, 4.0)
