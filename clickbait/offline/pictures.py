@@ -100,7 +100,7 @@ class ContactSheet:
             cell[:_TILE_PX] = self._tiles[contact.id]
             lines = [
                 f"{contact.score:.0%} {contact.target}",
-                f"frame {contact.frame_id}, {contact.sightings} sightings",
+                f"{contact.id}, frame {contact.frame_id}, {contact.sightings} sightings",
             ]
             for number, text in enumerate([*lines, where(contact)], start=1):
                 cv2.putText(cell, text, (0, _TILE_PX + 16 * number), _FONT, 0.38, _INK, 1, cv2.LINE_AA)

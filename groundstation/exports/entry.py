@@ -30,7 +30,8 @@ class Entry:
         # The aircraft's position has columns of its own, so that no sort or filter turns it into a find's.
         seen_from = None if found else where
         written = coordinates(found.lat, found.lon) if found else {}
-        name = f"{contact.target} {_short(contact.id)}"
+        # A scanned video's contacts belong to no flight, and their ids are short already.
+        name = f"{contact.target} {_short(contact.id) if contact.flight_id else contact.id}"
         if seen_from:
             name = f"Seen from here: {name}"  # first, since GPS units cut names short
         fields: dict[str, Value] = {
@@ -95,8 +96,10 @@ def _short(contact_id: str) -> str:
     return re.sub(r"^.*?(.{0,4}(-\d+)?)$", r"\1", contact_id)
 
 
-def _iso(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def _iso(at: float) -> str | None:
+    """A recording that has no date counts its seconds from zero, which would read as 1970."""
+    moment = datetime.fromtimestamp(at, UTC)
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment.year > 1970 else None
 
 
 def _describe(fields: dict[str, Value]) -> str:
@@ -109,5 +112,6 @@ def _describe(fields: dict[str, Value]) -> str:
     else:
         place = "NOT LOCATED: the aircraft had no position."
     verdict = "Unconfirmed" if fields["verdict"] == "open" else str(fields["verdict"]).capitalize()
-    seen = f"{verdict}. Sightings: {fields['sightings']}, from {fields['first_seen']} to {fields['last_seen']}."
+    when = f", from {fields['first_seen']} to {fields['last_seen']}" if fields["first_seen"] else ""
+    seen = f"{verdict}. Sightings: {fields['sightings']}{when}."
     return "\n".join(filter(None, (place, seen, str(fields["note"]))))

@@ -18,7 +18,8 @@ def write(entries: Sequence[Entry]) -> bytes:
         if where := entry.location:
             # The schema fixes the order of these.
             waypoint = add_element(root, "wpt", lat=f"{where.lat:.7f}", lon=f"{where.lon:.7f}")
-            add_element(waypoint, "time", entry.fields["last_seen"])
+            if last_seen := entry.fields["last_seen"]:
+                add_element(waypoint, "time", last_seen)
             add_element(waypoint, "name", entry.name)
             add_element(waypoint, "desc", entry.description)
             add_element(waypoint, "sym", _SYMBOLS[where.kind])

@@ -42,7 +42,8 @@ def test_teaching_repeats_exactly(clickbait, folder, tmp_path):
 
 def test_scan_finds_the_hiker_and_draws_it_and_no_frame_depends_on_another(clickbait, folder, tmp_path):
     scan = ["scan", folder / "flight.mp4", "--target", folder / "a.target"]
-    clickbait(*scan, "-o", tmp_path / "all.jsonl", "--annotated", tmp_path / "a.mp4", "--sheet", tmp_path / "s.png")
+    extras = ["--annotated", tmp_path / "a.mp4", "--sheet", tmp_path / "s.png", "--contacts", tmp_path / "c.geojson"]
+    clickbait(*scan, "-o", tmp_path / "all.jsonl", *extras)
     clickbait(*scan, "--start", 25, "--stop", 28, "-o", tmp_path / "some.jsonl")
     lines = results(tmp_path / "all.jsonl")
     assert [line["frame"] for line in lines] == list(range(40))
@@ -55,6 +56,8 @@ def test_scan_finds_the_hiker_and_draws_it_and_no_frame_depends_on_another(click
     with av.open(str(tmp_path / "a.mp4")) as video:
         assert [picture.time for picture in video.decode(video=0)] == pytest.approx([i / 5 for i in range(40)])
     assert cv2.imread(str(tmp_path / "s.png")).shape[0] > 224
+    contact = json.loads((tmp_path / "c.geojson").read_text())["features"][0]["properties"]
+    assert (contact["name"], contact["first_seen"]) == ("hiker contact-1", None)  # the video has no date
 
 
 def test_scan_puts_the_walking_hiker_on_the_map_as_one_contact(clickbait, folder, tmp_path):

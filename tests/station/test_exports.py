@@ -25,7 +25,7 @@ NOTE = "-2, by the creek;=A1\n<b>red</b> $[note] \x07"
 CONTACTS = [
     StoredContact.of(contact(id="0001", target=NAME), verdict="confirmed", note=NOTE),
     contact(id="0002", location=Location("seen_from", -33.5, 0.00001, reason="the lens is unknown")),
-    contact(id="79ea3e6cf9e2-13", location=None),
+    StoredContact.of(contact(id="79ea3e6cf9e2-13", location=None), flight_id="79ea3e6cf9e2"),
 ]
 
 
