@@ -58,7 +58,7 @@ def command(
             daemon = Daemon(equipment, parse_address(station.link_url, station.token))
             daemon.stop_on_signals()
             link = station.login_link if station.token_is_own else f"{station.page_url} (with CLICKBAIT_TOKEN)"
-            click.echo(f"Open {link}\nClick what you want found. Ctrl-C stops, and keeps what was learned.")
+            click.echo(f"Open {link}\nClick what you want found. Ctrl-C stops, and keeps what was learned in {folder}")
             if not no_browser:
                 # A text browser returns only when it is closed.
                 threading.Thread(target=webbrowser.open, args=[station.login_link], daemon=True).start()
