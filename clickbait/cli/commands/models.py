@@ -16,7 +16,7 @@ _DEFAULT_BACKBONE = "mobilenetv3"
 @click.group(invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
-    """List the backbones, and fetch them before going where there is no internet."""
+    """List the backbones, and fetch them for use offline."""
     if context.invoked_subcommand is not None:
         return
     from clickbait.networks.cards import all_cards

@@ -83,7 +83,10 @@ def command(
         pictures.write(found)
     if contacts:
         write_atomically(contacts, export_contacts(found, contacts_format))
-    click.echo(f"found in {present} of {searched} frames; contacts: {len(found)}; wrote {output}")
+    written = ", ".join(str(path) for path in (output, annotated, sheet, contacts) if path)
+    click.echo(f"found in {present} of {searched} frames; contacts: {len(found)}; wrote {written}")
+    if contacts and (unplaced := sum(contact.location is None for contact in found)):
+        click.echo(f"contacts without a position, which no map will show: {unplaced}; a position needs telemetry")
     if poses.name:
         click.echo(f"telemetry: {poses.name}")
     for contact in found:
