@@ -53,6 +53,7 @@ def run(bench: Bench) -> Iterator[Figure]:
             f"replay, {strategy}, {many}", lambda times, more=options: ["replay", scenarios[times], *more, *out()]
         )
     yield once("pretrain, two visits to two videos", "pretrain", small.path, frames(10).path, "--cycles", 2, *out())
+    yield once(f"questions, {many}", "questions", frames(10).path, "--runs", 1, *out())
     yield growth("telemetry, an hour's subtitles", lambda times: ["telemetry", subtitles(bench, times * 360)])
     yield from recorded_flights(bench, frames(10))
 
