@@ -9,7 +9,7 @@ from clickbait.boxes import write_boxes
 from clickbait.errors import ClickbaitError
 from clickbait.evaluation.otb.metrics import score
 from clickbait.evaluation.otb.pretraining import pretrain
-from clickbait.evaluation.otb.runs import run_trackers
+from clickbait.evaluation.otb.runs import run_trackers, score_boxes
 from clickbait.evaluation.otb.sequences import find_sequences
 from clickbait.records import Box
 from clickbait.settings import Settings, load_settings
@@ -77,6 +77,16 @@ def test_the_command_reports_trackers_and_boxes_made_elsewhere(clickbait, data, 
     page = (tmp_path / "out/report.html").read_text()
     assert "&lt;hike&gt;" in page
     assert "1 of its 51 sequences" in page
+
+
+def test_with_stop_a_box_file_may_cover_the_whole_sequence_or_just_those_frames(data, tmp_path):
+    sequences = find_sequences([data])
+    for rows in (None, 3):
+        for each in sequences:
+            write_boxes(tmp_path / f"{each.name}.txt", each.truth[:rows])
+        assert [(run.frames, run.scores.precision) for run in score_boxes(tmp_path, sequences, 3)] == [(3, 1)] * 2
+    with pytest.raises(ClickbaitError, match="rows are missing"):
+        score_boxes(tmp_path, sequences, None)
 
 
 def test_only_the_same_run_is_reused(data, tmp_path):

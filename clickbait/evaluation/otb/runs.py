@@ -81,8 +81,11 @@ def score_boxes(folder: Path, sequences: List[Sequence], stop: Optional[int]) ->
     runs = []
     for sequence in sequences:
         _first_box(sequence)
-        truth = sequence.truth[:stop]
-        boxes = read_boxes(folder / f"{sequence.name}.txt", len(sequence.truth))
+        truth, file = sequence.truth[:stop], folder / f"{sequence.name}.txt"
+        try:
+            boxes = read_boxes(file, len(truth))
+        except ClickbaitError:  # a whole sequence's boxes serve for its first frames too
+            boxes = read_boxes(file, len(sequence.truth))
         runs.append(Run(folder.resolve().name, 0, sequence.name, len(truth), score(boxes, truth), None))
     return runs
 
