@@ -37,7 +37,7 @@ def _opened(data: Optional[Path], store: Optional[str]) -> Iterator["Recordings"
 
 @click.group(no_args_is_help=False)
 def command() -> None:
-    """List the station's recorded flights, replay one under another learner, or export it as COCO."""
+    """List recorded flights, relearn one, or export it as COCO."""
 
 
 @command.command("list")

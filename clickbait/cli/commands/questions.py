@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 )
 @with_settings("learner", "backbone", "weights", "sensitivity", "seed")
 def command(videos: Tuple[Path, ...], runs: int, output: Path, processes: Optional[int], settings: "Settings") -> None:
-    """Measure the aircraft's questions against questions drawn at random.
+    """Measure the aircraft's questions against random ones.
 
     Each VIDEO needs a .txt of its name beside it, with one x,y,w,h row per frame. The same command again resumes.
     """
