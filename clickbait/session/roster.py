@@ -55,6 +55,9 @@ class Roster:
 
     def export(self, target_ids: Optional[Sequence[str]], history: bool) -> bytes:
         stored = [self[each].stored(history) for each in (self._targets if target_ids is None else target_ids)]
+        size_bytes = sum(array.nbytes for each in stored for array in each.arrays.values())
+        if history and size_bytes > 0.99 * targetfile.MAX_UNPACKED_BYTES:
+            return self.export(target_ids, history=False)  # better than a file that could not be read again
         return targetfile.encode(targetfile.TargetFile(self._settings.learner, self._learner.backbone, stored))
 
     def load(self, data: bytes) -> List[Target]:

@@ -182,3 +182,11 @@ def test_only_the_present_4k_frame_is_held(session):
         images.append(weakref.ref(large.image))
         session.step(session.prepare(large))
     assert [image() is None for image in images] == [True, True, False]
+
+
+def test_a_history_that_would_make_the_file_too_large_to_read_is_left_out(session, monkeypatch):
+    for index in (0, 5):
+        click(session, index)
+    assert len(session.export(history=True)) > len(session.export())
+    monkeypatch.setattr("clickbait.targetfile.MAX_UNPACKED_BYTES", len(session.export()))
+    assert session.export(history=True) == session.export()
