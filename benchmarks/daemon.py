@@ -56,8 +56,8 @@ def run(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{height}p, peak memory", flown.peak_mb, "MB", at_most=600)
     weights = bench.folder() / "random.pth"
     subprocess.run([sys.executable, "-c", _RANDOM_GOOGLENET, weights], check=True)
-    paper = fly(bench, 720, paper_options=["--config", "paper", "--weights", weights])
-    yield rate("720p, gap on GoogLeNet with random weights", paper)
+    paper = fly(bench, 720, browser=False, paper_options=["--config", "paper", "--weights", weights])
+    yield rate("720p, gap on GoogLeNet with random weights, no browser", paper, at_least=2)
     yield Figure("720p, gap, peak memory", paper.peak_mb, "MB")
 
 

@@ -23,6 +23,7 @@ class Sample:
     kind: TagKind
     box: Optional[Box] = None  # None for "present" and "absent"
     tracked: bool = False  # the tracker's word, not the operator's
+    in_video: bool = False  # a tag on the video that is being searched, so its size is the one to look for
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,7 +95,7 @@ class Session:
             box = drawn or self.learner.extent(view, Point(x, y))
         before = target.state()
         was_aside = self.learner.set_aside(target.id) if target.tags else {}
-        self.training_events += target.learn(view, Sample(target.id, tag.id, tag.kind, box))
+        self.training_events += target.learn(view, Sample(target.id, tag.id, tag.kind, box, in_video=later is not None))
         self._roster.add(target)
         target.tags[tag.id] = tag.kind
         self._tag_ids.append(tag.id)

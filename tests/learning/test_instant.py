@@ -122,3 +122,17 @@ def test_starts_without_torch(taught):
         "Session(Settings()); sys.exit('torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(("later", "finest_px"), [((), 640), (None, 1808)], ids=["clicked in the video", "a photo"])
+def test_a_large_target_in_4k_is_searched_for_finely_only_if_its_size_is_unknown(monkeypatch, later, finest_px):
+    session, widths_px = Session(Settings()), []
+    run = session.learner.trunk.frames
+    monkeypatch.setattr(
+        session.learner.trunk, "frames", lambda images: widths_px.append(images.shape[2]) or run(images)
+    )
+    large = Frame(0, cv2.resize(frame(0).image, (3840, 2160)))
+    box = SMALL.box(0)
+    session.apply(Tag("click", "0", x=6 * box.x, y=6 * box.y, w=100, h=150), large, later)
+    assert session.recognise(large).result.present
+    assert widths_px == [finest_px]

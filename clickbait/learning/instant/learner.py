@@ -1,6 +1,7 @@
 """`instant` behind the Learner contract."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Callable, Dict, List, Optional, Tuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from clickbait.records import Box, Point
 from clickbait.settings import Settings
 
 _GIANT_PX, _GIANT_RATIO = 200, 4
+_PHOTOGRAPHED_PX = 20.0
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class InstantLearner(Learner[View]):
         self.device = self.trunk.device
         self._settings, self._seed = settings.instant, settings.seed
         self._targets: Dict[str, _Target] = {}
+        self._clicked_px: Dict[str, float] = {}  # by target: the size of its latest click in this video
         self._views = Views(self.trunk, self.prior)
         nothing = Examples.of(self.prior.strangers[:0], [], len(self.prior.cell_mean), 0, 0, False)
         self._blank = Docket(self.prior, Model(self.prior, nothing), nothing)
@@ -59,7 +62,7 @@ class InstantLearner(Learner[View]):
     def prepare(self, image: Image, expecting_a_click: bool) -> None:
         view = self._views.ahead(image)
         if self._models() or expecting_a_click:
-            view.scene(self._scale(image))
+            view.scene(self._scale(image, {}))
 
     def recognise(self, view: View, sensitivity: float) -> Dict[str, Evidence]:
         models = self._models()
@@ -103,6 +106,9 @@ class InstantLearner(Learner[View]):
         target = self._targets.get(sample.target_id) or _Target(self._blank)
         tag_ids = target.tag_ids if sample.tag_id in target.tag_ids else (*target.tag_ids, sample.tag_id)
 
+        if sample.in_video and sample.kind == "target" and sample.box is not None:
+            self._clicked_px[sample.target_id] = sample.box.size_px
+
         def looks(model: Model) -> List[Look]:
             return self._looks(view, sample.target_id, model) if model.knows_target else []
 
@@ -110,7 +116,8 @@ class InstantLearner(Learner[View]):
         model = lesson.teach(target.model, sample)
         docket = replace(target.docket, model=model)
         if sample.kind == "target" and sample.box is not None and not sample.tracked:
-            docket = docket.heard(target.model, lesson.tag, view.image, sample.box, self._search_anew)
+            search_anew = partial(self._search_anew, sample.target_id)
+            docket = docket.heard(target.model, lesson.tag, view.image, sample.box, search_anew)
         self._targets[sample.target_id] = _Target(docket, tag_ids, target.lessons + 1)
         return model is not target.model or not sample.tracked
 
@@ -132,6 +139,7 @@ class InstantLearner(Learner[View]):
     def undo(self, tag_id: str) -> None:
         for target_id, target in self._targets.items():
             if tag_id in target.tag_ids:
+                self._clicked_px.pop(target_id, None)
                 docket = target.docket.without(target.tag_ids.index(tag_id))
                 tag_ids = tuple("" if each == tag_id else each for each in target.tag_ids)
                 self._targets[target_id] = _Target(docket, tag_ids, target.lessons)
@@ -171,20 +179,28 @@ class InstantLearner(Learner[View]):
             and (np.abs(examples.placement) < 10).all()
         ):
             raise ClickbaitError("the target file is damaged: its history does not add up")
+        self._clicked_px.pop(target_id, None)
         self._targets[target_id] = _Target(docket, tuple(tag_ids.tolist()), int(lessons))
 
     def drop(self, target_id: str) -> None:
         self._targets.pop(target_id, None)
+        self._clicked_px.pop(target_id, None)
 
     def _models(self) -> Dict[str, Model]:
         return {key: target.model for key, target in list(self._targets.items()) if target.model.knows_target}
 
-    def _scale(self, image: Image, *more: Model) -> float:
-        smallest_px = min((model.smallest_px for model in (*self._models().values(), *more)), default=None)
-        return working_scale(image, self._settings.width_px, smallest_px)
+    def _scale(self, image: Image, more: Dict[str, Model]) -> float:
+        sizes_px = [self._sought_px(*each) for each in (*self._models().items(), *more.items())]
+        return working_scale(image, self._settings.width_px, min(sizes_px, default=None))
 
-    def _search_anew(self, image: Image, model: Model) -> List[Look]:
-        return search(View(self.trunk, self.prior, image), [model], self._scale(image, model))[0].looks
+    def _sought_px(self, target_id: str, model: Model) -> float:
+        """Until it has been followed it may be known from photos alone, whose scale says nothing."""
+        if model.was_followed:
+            return model.smallest_px
+        return min(model.smallest_px, self._clicked_px.get(target_id, _PHOTOGRAPHED_PX))
+
+    def _search_anew(self, target_id: str, image: Image, model: Model) -> List[Look]:
+        return search(View(self.trunk, self.prior, image), [model], self._scale(image, {target_id: model}))[0].looks
 
     def _looks(self, view: View, target_id: str, model: Model) -> List[Look]:
         return self._search(view, {target_id: model})[target_id].looks
@@ -192,6 +208,6 @@ class InstantLearner(Learner[View]):
     def _search(self, view: View, models: Dict[str, Model]) -> Dict[str, Search]:
         new = {key: model for key, model in models.items() if view.searches.get(key, [None])[0] is not model}
         if new:
-            found = search(view, list(new.values()), self._scale(view.image, *new.values()))
+            found = search(view, list(new.values()), self._scale(view.image, new))
             view.searches.update(zip(new, zip(new.values(), found)))
         return {key: view.searches[key][1] for key in models}

@@ -21,7 +21,6 @@ _BROAD_POSITIVES = 100
 _READY_POSITIVES, _RECENT = 60, 24
 _FIRST_TWIN_LIKENESS, _TWIN_RANGE, _APART_LESSONS = 0.66, (0.5, 0.72), 30
 _DENIED_LIKENESS = 0.8
-_UNFOLLOWED_PX = 20.0
 
 
 class Model:
@@ -54,9 +53,11 @@ class Model:
 
     @cached_property
     def smallest_px(self) -> float:
-        """Until it has been followed in video it may be known from photos alone, whose scale says nothing."""
-        size_px = float(np.quantile(self.examples.size_px[self._positives], 0.2))
-        return min(size_px, _UNFOLLOWED_PX) if self.examples.by_operator[self._positives].all() else size_px
+        return float(np.quantile(self.examples.size_px[self._positives], 0.2))
+
+    @cached_property
+    def was_followed(self) -> bool:
+        return not self.examples.by_operator[self._positives].all()
 
     def judge(self, vectors: np.ndarray) -> np.ndarray:
         """About 1 for the target as it has been seen, and about 0 for all else."""
