@@ -37,6 +37,14 @@ class Station(Process):
         return (self.get(f"/vehicles/{vehicle_id}")["status"] or {"targets": []})["targets"]
 
     def forget_targets(self, vehicle_id):
-        for target in self.targets(vehicle_id):
-            self.api.post(f"/vehicles/{vehicle_id}/orders", json={"type": "delete", "target_id": target["id"]})
-        wait_for(lambda: not self.targets(vehicle_id), "the targets to be deleted")
+        deleted = set()
+
+        def none_left():
+            # The status trails a click's answer, so a target may show only while the others go.
+            shown = {target["id"] for target in self.targets(vehicle_id)}
+            for target_id in shown - deleted:
+                self.api.post(f"/vehicles/{vehicle_id}/orders", json={"type": "delete", "target_id": target_id})
+            deleted.update(shown)
+            return not shown
+
+        wait_for(none_left, "the targets to be deleted")
