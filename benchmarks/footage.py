@@ -82,12 +82,13 @@ class Studio:
             for image, box in shots:
                 zoom = height / image.shape[0]
                 if not boxes:
-                    stream.width, stream.height = round(image.shape[1] * zoom / 2) * 2, height
-                scaled = cv2.resize(image, (stream.width, height))
+                    stream.codec_context.width = round(image.shape[1] * zoom / 2) * 2
+                    stream.codec_context.height = height
+                scaled = cv2.resize(image, (stream.codec_context.width, height))
                 file.mux(stream.encode(av.VideoFrame.from_ndarray(scaled, "bgr24")))
                 boxes.append(box and Box(box.x * zoom, box.y * zoom, box.w * zoom, box.h * zoom))
             file.mux(stream.encode())
-            return Footage(path, stream.width, height, boxes)
+            return Footage(path, stream.codec_context.width, height, boxes)
 
     def _repeat(self, lap: Footage, frames: int) -> Footage:
         """Whole laps of the same packets, so that an hour is made in seconds."""

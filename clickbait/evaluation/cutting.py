@@ -127,8 +127,8 @@ def _through(box: Optional[Box], corner: Corner, window: Size) -> Optional[Box]:
 def _write_video(path: Path, images: Iterable[Image], size: Size) -> None:
     with replacing(path) as draft, av.open(f"file:{draft}", "w") as container:
         stream = container.add_stream("libx264", 10, options={"crf": "16", "preset": "veryfast"})
-        stream.width, stream.height = size
-        stream.pix_fmt = "yuv420p"
+        stream.codec_context.width, stream.codec_context.height = size
+        stream.codec_context.pix_fmt = "yuv420p"
         for image in images:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
         container.mux(stream.encode())

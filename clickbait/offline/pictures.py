@@ -51,7 +51,8 @@ class AnnotatedVideo:
     def add(self, frame: Frame, result: Result) -> None:
         if self._first_time_s is None:
             self._first_time_s = frame.time_s
-            self._stream.width, self._stream.height = frame.width // 2 * 2, frame.height // 2 * 2
+            encoder = self._stream.codec_context
+            encoder.width, encoder.height = frame.width // 2 * 2, frame.height // 2 * 2
         image, zoom = frame.image.copy(), max(1.0, frame.width / 1280)
         for detection in result.detections:
             _mark(image, detection.box, round(2 * zoom))

@@ -12,8 +12,8 @@ def write_video(path, images, fps=10, codec="libx264", pix_fmt="yuv420p", **opti
         stream = container.add_stream(codec, Fraction(fps).limit_denominator(1001), options={**defaults, **options})
         for index, image in enumerate(images):
             if index == 0:
-                stream.height, stream.width = image.shape[:2]
-                stream.pix_fmt = pix_fmt
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
+                stream.codec_context.pix_fmt = pix_fmt
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
         container.mux(stream.encode())
     return path

@@ -1,5 +1,6 @@
 """Video files and images, as cameras and people save them."""
 
+import os
 import struct
 import subprocess
 import threading
@@ -147,6 +148,11 @@ def test_awkward_names(tmp_path, monkeypatch, video, name):
     monkeypatch.chdir(tmp_path)
     (tmp_path / name).write_bytes(video.read_bytes())
     assert open_source(f"./{name}" if name == "sim" else name).frame_count == COUNT
+
+
+def test_a_title_that_is_not_utf_8(ffmpeg, tmp_path, video):
+    ffmpeg("-i", video, "-c", "copy", "-metadata", os.fsdecode(b"title=vol d'\xe9t\xe9"), tmp_path / "titled.mp4")
+    assert len(list(read_frames(tmp_path / "titled.mp4"))) == COUNT
 
 
 @pytest.mark.parametrize("name", ["index last.mp4", "index first.mp4", "a.mkv", "a.avi"])

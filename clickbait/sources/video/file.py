@@ -16,6 +16,7 @@ from clickbait.errors import ClickbaitError
 from clickbait.frames import Frame, Image
 from clickbait.photos import check_size
 from clickbait.sources.base import MAX_VIDEO_PIXELS, Frames, Source
+from clickbait.sources.video.containers import open_container
 from clickbait.sources.video.pictures import DECODER_OPTIONS, Converter
 from clickbait.sources.video.seeking import MAX_REORDERED_FRAMES, keyframe_before, seek
 
@@ -80,9 +81,7 @@ class FileSource(Source):
     def _open(self) -> Any:
         try:
             # "file:" keeps a colon in the name from being read as a protocol, and a playlist off the network.
-            container = av.open(
-                f"file:{self._file}", container_options={"protocol_whitelist": "file"}, metadata_errors="replace"
-            )
+            container = open_container(f"file:{self._file}", {"protocol_whitelist": "file"})
         except OSError as error:
             raise ClickbaitError(f"{self.path}: {error.strerror}") from error
         except av.FFmpegError as error:

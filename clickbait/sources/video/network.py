@@ -4,9 +4,8 @@ import math
 import time
 from typing import Any, Optional
 
-import av
-
 from clickbait.sources.base import without_credentials
+from clickbait.sources.video.containers import open_container
 from clickbait.sources.video.decoding import LOW_DELAY_OPTIONS, shots_of
 from clickbait.sources.video.live import MAX_BEHIND_S, Interrupted, LiveSource, Shots
 
@@ -28,7 +27,7 @@ class NetworkSource(LiveSource):
         self._url = f"{scheme.lower()}://{rest}"
 
     def _connect(self) -> Shots:
-        container = av.open(self._url, container_options=_OPTIONS, timeout=_TIMEOUTS_S, metadata_errors="replace")
+        container = open_container(self._url, _OPTIONS, timeout=_TIMEOUTS_S)
         timed = container.format.name in _TIMED_FORMATS
         yield from shots_of(container, arrival=_Backlog().arrival) if timed else shots_of(container)
         raise Interrupted("the stream ended")

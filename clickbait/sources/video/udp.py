@@ -10,6 +10,7 @@ import av
 from clickbait.sources.base import without_credentials
 from clickbait.sources.sockets import listen_udp, receive, split_address
 from clickbait.sources.video import rtp
+from clickbait.sources.video.containers import open_container
 from clickbait.sources.video.decoding import LOW_DELAY_OPTIONS, Decoder, shots_of
 from clickbait.sources.video.live import MAX_BEHIND_S, SILENT_AFTER_S, LiveSource, Shots
 from clickbait.sources.video.transport import TransportStream, is_transport_stream
@@ -67,7 +68,7 @@ class UdpSource(LiveSource):
     def _transport(self, chunks: Iterator[Tuple[bytes, bool]]) -> Shots:
         self._fault = "MPEG-TS arrives, but no keyframe yet"
         stream = TransportStream(chunks)
-        container = av.open(stream, "r", "mpegts", container_options=LOW_DELAY_OPTIONS, metadata_errors="replace")
+        container = open_container(stream, LOW_DELAY_OPTIONS, format="mpegts")
         return shots_of(container, stream.is_lossy, lambda packet: self._arrived_at)
 
     def _datagrams(self) -> Iterator[_Datagram]:

@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl
 import av
 
 from clickbait.errors import ClickbaitError
+from clickbait.sources.video.containers import open_container
 from clickbait.sources.video.decoding import shots_of
 from clickbait.sources.video.live import LiveSource, Shots
 
@@ -22,4 +23,4 @@ class UsbSource(LiveSource):
             raise ClickbaitError("USB cameras need Linux; elsewhere use a gst: pipeline")
 
     def _connect(self) -> Shots:
-        return shots_of(av.open(self.name, format="v4l2", container_options=self._options))
+        return shots_of(open_container(self.name, self._options, format="v4l2"))
