@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from clickbait.errors import ClickbaitError
 from groundstation.errors import RefusalError
 from groundstation.guard import Guard, Rules
-from groundstation.routes import contacts, exports, flights, frames, live, orders, overview, targets
+from groundstation.routes import contacts, exports, flights, frames, live, orders, overview, photos, targets
 from groundstation.station import Station
 from groundstation.throttle import Throttle
 
@@ -63,7 +63,7 @@ def create_app(station: Station, rules: Rules) -> ASGIApp:
     )
     app.state.station = station
     app.include_router(live.router)
-    for resource in (overview, orders, frames, contacts, exports, targets, flights):
+    for resource in (overview, orders, frames, photos, contacts, exports, targets, flights):
         app.include_router(resource.router, prefix="/api")
     app.add_api_route("/", _page, methods=["GET", "HEAD"], include_in_schema=False)
     if (PAGE_FOLDER / "assets").is_dir():

@@ -1,8 +1,6 @@
 """Finds a frame wherever it is (just shown, frozen, recorded or kept), and keeps the ones that must never be pruned."""
 
 import asyncio
-import time
-import uuid
 from collections import OrderedDict
 
 from msgspec.structs import replace
@@ -15,8 +13,6 @@ from groundstation.records import Frame, Images, Shot
 from groundstation.store import Store, flights
 from groundstation.store.database import Change, Put
 from groundstation.store.tables import KEPT_FRAMES, KEPT_IMAGES
-
-PHOTOS_FLIGHT_ID = "photos"
 
 # Long enough for a click on a slow browser, whether or not the recorder has kept up.
 _RECENT_FRAMES = 2000
@@ -33,7 +29,6 @@ class Archive:
         self._newest: dict[str, Shot] = {}  # by vehicle: stalled video stays on the screen
         self._held: OrderedDict[str, Shot] = OrderedDict()
         self._keeping = asyncio.Lock()
-        self._decoding = asyncio.Lock()  # the largest photo takes most of a gigabyte
 
     def add_preview(self, vehicle_id: str, shot: Shot) -> None:
         self._recorder.note_frame(shot.frame)
@@ -58,7 +53,7 @@ class Archive:
         if frame is None:
             raise NotFoundError(f"there is no frame with the id {frame_id!r}")
         if images is None:
-            raise NotFoundError("that frame's picture has been pruned to keep within the station's budget")
+            raise NotFoundError("that frame's picture was deleted, or pruned to keep within the station's budget")
         return Shot(frame, images)
 
     async def shot(self, frame_id: str) -> Shot:
@@ -83,7 +78,7 @@ class Archive:
 
     def keeping(self, shot: Shot) -> list[Change]:
         """The changes that keep this copy, unless one is kept already."""
-        return [*self._recorder.waiting_rows(), *_puts(shot, overwrite=False)]
+        return [*self._recorder.waiting_rows(), *([] if shot.frame.kept else _puts(shot, overwrite=False))]
 
     async def keep_picture(self, picture: Picture, vehicle_id: str, present: bool = False) -> None:
         """Durably keep an aircraft's picture, unless a sharper one is kept."""
@@ -102,13 +97,6 @@ class Archive:
             await self._store.write([*self._recorder.waiting_rows(), *_puts(shot, overwrite=True)])
         if frame is None:
             self._recorder.note_frame(unseen)
-
-    async def add_photo(self, data: bytes) -> Frame:
-        async with self._decoding:
-            jpeg, width, height = await asyncio.to_thread(pictures.upright_photo, data)
-        frame = Frame(f"photo-{uuid.uuid4().hex}", PHOTOS_FLIGHT_ID, 0, time.time(), width, height, kept=True)
-        await self._store.write(self.keeping(Shot(frame, Images(frame.frame_id, jpeg))))
-        return frame
 
     def _in_memory(self, frame_id: str) -> Shot | None:
         newest = (shot for shot in self._newest.values() if shot.frame.frame_id == frame_id)

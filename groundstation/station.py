@@ -16,6 +16,7 @@ from groundstation.health import Health
 from groundstation.hub import Hub
 from groundstation.library import Library
 from groundstation.orders import Orders
+from groundstation.photos import Photos
 from groundstation.recorder import Recorder
 from groundstation.records import Order, Vehicle
 from groundstation.store import Store
@@ -41,6 +42,7 @@ class Station:
         self.library = Library(store, self.hub)
         self.orders = Orders(store, self.hub, self.fleet, self.archive, self.library, self.recorder)
         self.contacts = contacts.Contacts(store, self.hub, self.fleet, self.archive, self.orders)
+        self.photos = Photos(store, self.fleet, self.orders)
         self.eraser = Eraser(store, self.hub, self.fleet, self.orders, self.contacts)
         self.health.on_change = lambda: self.hub.publish("station", "", {"station": self.view()})
         self.health.on_recovery = self._catch_up

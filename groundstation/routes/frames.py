@@ -1,14 +1,14 @@
-"""Single frames, and photos to teach from."""
+"""Single frames."""
 
 import asyncio
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 
 from groundstation import limits, pictures
 from groundstation.errors import NotFoundError, StoreError
-from groundstation.routes import FILE_BODY, TheStation, file_of, json, uploaded
+from groundstation.routes import TheStation, file_of, json
 
 router = APIRouter()
 
@@ -47,8 +47,3 @@ async def hold_frame(station: TheStation, frame_id: str) -> Response:
     with suppress(StoreError):
         await station.store.write(station.archive.keeping(shot))
     return Response(status_code=204)
-
-
-@router.post("/photos", status_code=201, openapi_extra=FILE_BODY)
-async def add_photo(station: TheStation, request: Request) -> Response:
-    return json(await station.archive.add_photo(await uploaded(request)), 201)

@@ -85,7 +85,7 @@ def test_a_target_is_saved_downloaded_uploaded_and_loaded(operator, demo, tmp_pa
     wait_for(lambda: operator.look().finds_hiker, "the loaded target to be found")
 
 
-def test_a_photo_teaches_the_aircraft(operator, tmp_path):
+def test_a_photo_teaches_the_aircraft_and_stays_until_it_is_deleted(operator, demo, tmp_path):
     page, flight, before = operator.page, operator.flight, len(operator.tags())
     cv2.imwrite(str(tmp_path / "hiker.png"), flight.frame(0).image)
     operator.button("Photos").click()
@@ -100,6 +100,13 @@ def test_a_photo_teaches_the_aircraft(operator, tmp_path):
     expect(page.locator("dialog .mark")).to_have_text("Learned")
     operator.button("Close").click()
     wait_for(lambda: operator.look().finds_hiker, "the hiker to be found in the video")
+
+    operator.button("Photos").click()
+    page.locator(".photo-strip img").click()
+    operator.button("Delete photo").click()
+    operator.button("Delete").click()
+    expect(page.locator("dialog .picture, .photo-strip img")).to_have_count(0)
+    assert demo.get("/photos")["photos"] == []
 
 
 def test_a_target_is_sent_to_a_second_aircraft_and_refusals_give_their_reason(operator, demo, tmp_path):

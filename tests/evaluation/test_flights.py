@@ -146,3 +146,19 @@ def test_a_click_that_the_operator_kept_is_kept_again_and_an_earlier_target_is_o
     list(relearning.play(moments))
     assert len(relearning.session.review().set_aside) == (not insisted)
     assert ["from before this flight" in each for each in relearning.comparison.differences] == [True]
+
+
+def test_a_flight_replays_without_its_deleted_photo(clickbait, tmp_path):
+    station = RunningStation(tmp_path / "station", reserve_mb=0)
+    try:
+        aircraft = station.aircraft()
+        aircraft.preview()
+        photo = station.http.post("/api/photos", content=jpeg(frame(0).image)).json()["frame_id"]
+        station.tag(photo).raise_for_status()
+        aircraft.handle(protocol.Teach, target_id="t1")
+        station.http.delete(f"/api/photos/{photo}").raise_for_status()
+        station.recorded(aircraft)
+    finally:
+        station.stop()
+    printed = clickbait("flights", "replay", "--data", tmp_path / "station", "-o", tmp_path / "out")
+    assert "missing or damaged frames were skipped" in printed

@@ -88,3 +88,28 @@ def test_a_cut_out_is_put_on_white_and_a_large_photo_is_scaled(monkeypatch):
 def test_what_is_not_a_usable_photo_is_refused_by_name(data, cause):
     with pytest.raises(ClickbaitError, match=cause):
         upright_photo(data)
+
+
+def test_photos_are_listed_until_deleted_and_a_waiting_click_protects_one(any_station):
+    http, aircraft = any_station.http, any_station.aircraft()
+    flown = aircraft.preview().frame_id
+    any_station.tag(flown).raise_for_status()
+    aircraft.handle(protocol.Teach)
+    first, second, third = (http.post("/api/photos", content=encoded(marked())).json()["frame_id"] for _ in range(3))
+    newest = any_station.get("/photos", limit=2)
+    rest = any_station.get("/photos", cursor=newest["next"])
+    assert {each["frame_id"] for each in newest["photos"] + rest["photos"]} == {first, second, third}
+
+    for photo in (first, second):
+        any_station.tag(photo, x=5, y=5).raise_for_status()
+    refusal = http.delete(f"/api/photos/{first}")
+    assert (refusal.status_code, "yet to learn" in refusal.text) == (409, True)
+    aircraft.handle(protocol.Teach)
+    assert http.delete(f"/api/photos/{first}").status_code == 204
+    assert http.delete(f"/api/photos/{second}", params={"force": True}).status_code == 204
+
+    assert [each["frame_id"] for each in any_station.get("/photos")["photos"]] == [third]
+    assert http.get(f"/api/frames/{first}/image").status_code == 404
+    assert any_station.tag(first, x=5, y=5).status_code == 404
+    assert [http.delete(f"/api/photos/{each}").status_code for each in (first, flown)] == [404, 404]
+    assert http.get(f"/api/frames/{flown}/image").status_code == 200

@@ -37,7 +37,7 @@ class Tally(Struct):
 
 class Comparison(Struct):
     frames: int = 0
-    frames_skipped: int = 0  # pruned or damaged
+    frames_skipped: int = 0  # pruned, deleted or damaged
     frames_agreeing: int = 0
     tags: int = 0
     tags_compared: int = 0  # those on a frame with a recorded result
@@ -72,7 +72,7 @@ class Relearning:
             (f"Replayed: {learner}", totals.replayed.frames_present, totals.replayed.tags_foreseen),
         ]
         header = "", f"Present, of {totals.frames} frames", f"Foreseen, of {totals.tags_compared} tags"
-        skipped = f" {totals.frames_skipped} pruned or damaged frames were skipped." if totals.frames_skipped else ""
+        skipped = f" {totals.frames_skipped} missing or damaged frames were skipped." if totals.frames_skipped else ""
         agreement = f"They agree on presence in {totals.frames_agreeing} frames.{skipped}"
         return "\n".join([tabulate(rows, header), agreement, *totals.differences])
 

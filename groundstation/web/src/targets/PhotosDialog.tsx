@@ -1,19 +1,31 @@
 import { useSignal } from "@preact/signals";
-import { ImagePlus } from "lucide-preact";
-import { path, upload } from "../api/http";
+import { ImagePlus, Trash2 } from "lucide-preact";
+import { get, path, upload } from "../api/http";
 import type { Frame } from "../api/types";
 import { complain } from "../state/notices";
+import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
+import { askToDelete } from "../ui/deleting";
 import { FileButton } from "../ui/FileButton";
 import { useLoaded } from "../ui/hooks";
 import { StationImage } from "../ui/StationImage";
+import { dayAndMinute } from "../ui/words";
 import { loadShot } from "../viewer/shot";
 import { TeachBar } from "../viewer/TeachBar";
 import { Viewer } from "../viewer/Viewer";
 import { TargetPicker } from "./TargetPicker";
 
+// Some systems know HEIC only by its suffix.
+const KINDS = "image/jpeg,image/png,image/webp,image/avif,image/tiff,image/bmp,image/heic,image/heif,.heic,.heif";
+const WARNING =
+  "The photo is deleted from the station for good. " +
+  "An aircraft keeps what it learned from it, and a target may hold a copy until it is deleted too.";
+
+const nameOf = (photo: Frame) => `Photo added ${dayAndMinute(photo.captured_at)}`;
+
 export function PhotosDialog({ vehicleId }: { vehicleId: string }) {
-  const photos = useSignal<Frame[]>([]);
+  const changes = useSignal(0);
+  const { data: stored } = useLoaded(() => get<{ photos: Frame[] }>(path`/photos`), [changes.value]);
   const open = useSignal<Frame | null>(null);
   const uploading = useSignal(0);
   const photo = open.value;
@@ -26,9 +38,17 @@ export function PhotosDialog({ vehicleId }: { vehicleId: string }) {
       const added = await upload<Frame>(path`/photos`, file).catch(complain(file.name));
       uploading.value--;
       if (!added) continue;
-      photos.value = [...photos.value, added];
+      changes.value++;
       if (!first) open.value = first = added;
     }
+  }
+
+  function deleteOpen() {
+    if (!photo) return;
+    askToDelete(path`/photos/${photo.frame_id}`, nameOf(photo), WARNING, () => {
+      open.value = null;
+      changes.value++;
+    });
   }
 
   return (
@@ -36,7 +56,11 @@ export function PhotosDialog({ vehicleId }: { vehicleId: string }) {
       {shot.value ? (
         <>
           <Viewer key={shot.value.frame.frame_id} vehicleId={vehicleId} shot={shot} />
-          <TeachBar vehicleId={vehicleId} shot={shot} />
+          <TeachBar vehicleId={vehicleId} shot={shot}>
+            <Button icon={Trash2} hint="Delete this photo from the station" onClick={deleteOpen}>
+              Delete photo
+            </Button>
+          </TeachBar>
         </>
       ) : (
         <div class="empty grow">
@@ -46,19 +70,19 @@ export function PhotosDialog({ vehicleId }: { vehicleId: string }) {
         </div>
       )}
       <div class="photo-strip">
-        <FileButton icon={ImagePlus} accept="image/jpeg,image/png,image/webp,image/tiff,image/bmp" onFiles={add}>
+        <FileButton icon={ImagePlus} accept={KINDS} onFiles={add}>
           Add photos
         </FileButton>
-        {photos.value.map((each, index) => (
+        {stored.value?.photos.map((each) => (
           <button
-            key={index}
+            key={each.frame_id}
             type="button"
-            aria-current={each === photo}
+            aria-current={each.frame_id === photo?.frame_id}
             onClick={() => {
               open.value = each;
             }}
           >
-            <StationImage url={path`/frames/${each.frame_id}/image?width=160`} alt={`Photo ${index + 1}`} />
+            <StationImage url={path`/frames/${each.frame_id}/image?width=160`} alt={nameOf(each)} />
           </button>
         ))}
         {uploading.value > 0 && <span class="muted">Uploading…</span>}
