@@ -6,7 +6,7 @@ import numpy as np
 
 from clickbait.learning.instant.closeups import CONTEXT, describe
 from clickbait.learning.instant.maps import CELL_PX, Maps
-from clickbait.learning.instant.scene import SIZES_PX
+from clickbait.learning.instant.scene import SIZES_PX, Spot
 from clickbait.learning.instant.view import View
 from clickbait.records import Box
 
@@ -25,7 +25,7 @@ def vary(
     shifts_px = random.normal(0, _SHIFT_SHARE * box.size_px, (count, 2))
     facings = (-1) ** (np.arange(count) + random.integers(2))
     close_ups = [
-        view.close_up((box.x + right, box.y + down, size_px))[:, ::facing]
+        view.close_up(Spot(box.x + right, box.y + down, size_px))[:, ::facing]
         for (right, down), size_px, facing in zip(shifts_px, sizes_px, facings)
     ]
     sides_px = CONTEXT * sizes_px[:, None]

@@ -7,11 +7,12 @@ import numpy as np
 
 from clickbait.errors import ClickbaitError
 from clickbait.learning.base import Arrays
+from clickbait.learning.instant.light import LIGHT_SHAPE
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Columns, with one row for each example. Only positives use the last four."""
+    """Columns, with one row for each example. Only positives use the last five."""
 
     descriptors: np.ndarray  # (count, length)
     positive: np.ndarray  # bool
@@ -23,6 +24,7 @@ class Examples:
     size_px: np.ndarray  # in the source frame
     cell: np.ndarray  # (count, channels): the target's middle, as the first stage sees it
     cell_size: np.ndarray  # int: which of the first stage's sizes that cell is for
+    light: np.ndarray  # of its frame
 
     def __len__(self) -> int:
         return len(self.positive)
@@ -54,6 +56,7 @@ class Examples:
             "size_px": np.zeros(count, np.float32),
             "cell": np.zeros((count, cell_channels), np.float32),
             "cell_size": np.zeros(count, np.int64),
+            "light": np.zeros((count, *LIGHT_SHAPE), np.float32),
         }
         return cls(
             descriptors=descriptors,
@@ -67,6 +70,8 @@ class Examples:
 
     def like(self, arrays: Arrays) -> "Examples":
         """Stored columns, checked against the types and widths of these."""
+        # Release 0.1.0 stored no light.
+        arrays = {"light": np.zeros((np.size(arrays.get("positive", ())), *LIGHT_SHAPE), np.float32), **arrays}
         count: Optional[int] = None
         for name, model in self.columns().items():
             column = arrays.get(name)

@@ -77,7 +77,7 @@ class InstantLearner(Learner[View]):
 
     def looks(self, view: View, target_id: str) -> List[Look]:
         model = self.model(target_id)
-        return self._looks(view, target_id, model) if model else []
+        return self._search_one(view, target_id, model).as_filmed if model else []
 
     def finds(self, image: Image, target_id: str) -> List[Tuple[Box, float]]:
         """For the tracker: one target's detections, whatever the operator's sensitivity."""
@@ -109,10 +109,8 @@ class InstantLearner(Learner[View]):
         if sample.in_video and sample.kind == "target" and sample.box is not None:
             self._clicked_px[sample.target_id] = sample.box.size_px
 
-        def looks(model: Model) -> List[Look]:
-            return self._looks(view, sample.target_id, model) if model.knows_target else []
-
-        lesson = Lesson(view, looks, tag_ids.index(sample.tag_id), target.lessons, self._seed, self._settings.history)
+        find = partial(self._search_one, view, sample.target_id)
+        lesson = Lesson(view, find, tag_ids.index(sample.tag_id), target.lessons, self._seed, self._settings.history)
         model = lesson.teach(target.model, sample)
         docket = replace(target.docket, model=model)
         if sample.kind == "target" and sample.box is not None and not sample.tracked:
@@ -200,10 +198,10 @@ class InstantLearner(Learner[View]):
         return min(model.smallest_px, self._clicked_px.get(target_id, _PHOTOGRAPHED_PX))
 
     def _search_anew(self, target_id: str, image: Image, model: Model) -> List[Look]:
-        return search(View(self.trunk, self.prior, image), [model], self._scale(image, {target_id: model}))[0].looks
+        return search(View(self.trunk, self.prior, image), [model], self._scale(image, {target_id: model}))[0].as_filmed
 
-    def _looks(self, view: View, target_id: str, model: Model) -> List[Look]:
-        return self._search(view, {target_id: model})[target_id].looks
+    def _search_one(self, view: View, target_id: str, model: Model) -> Search:
+        return self._search(view, {target_id: model})[target_id]
 
     def _search(self, view: View, models: Dict[str, Model]) -> Dict[str, Search]:
         new = {key: model for key, model in models.items() if view.searches.get(key, [None])[0] is not model}

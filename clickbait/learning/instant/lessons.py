@@ -11,8 +11,8 @@ from clickbait.learning.base import Sample
 from clickbait.learning.instant.augment import vary
 from clickbait.learning.instant.examples import Examples
 from clickbait.learning.instant.model import Model
-from clickbait.learning.instant.scene import SIZES_PX
-from clickbait.learning.instant.search import Look, look_at, same_thing
+from clickbait.learning.instant.scene import SIZES_PX, Spot
+from clickbait.learning.instant.search import Look, Search, look_at, same_thing
 from clickbait.learning.instant.view import View, spot_of
 from clickbait.records import Box
 
@@ -30,7 +30,7 @@ _CLICK_GROUND_SPOTS, _TRACKED_GROUND_SPOTS = 4, 1
 @dataclass(frozen=True, eq=False)
 class Lesson:
     view: View
-    looks: Callable[[Model], List[Look]]  # a model's search of this frame, best first
+    search: Callable[[Model], Search]  # of this frame
     tag: int
     number: int
     seed: int
@@ -58,7 +58,7 @@ class Lesson:
         match = self._match(model, box)
         if match < LEAST_MATCH or (match > _FAMILIAR_MATCH and self.number % _FAMILIAR_EVERY):
             return model
-        if any(look.match > match + _OUTSHONE and not _touches(look.box, box) for look in self.looks(model)):
+        if any(look.match > match + _OUTSHONE and not _touches(look.box, box) for look in self.search(model).as_filmed):
             return model  # the tracker may hold the wrong thing, and the right one would be learned as a negative
         first = _TRACKED_VIEWS * len(model.examples) + self.number
         sizes = [(first + each * len(SIZES_PX) // _TRACKED_VIEWS) % len(SIZES_PX) for each in range(_TRACKED_VIEWS)]
@@ -69,7 +69,7 @@ class Lesson:
         """Learn the very close-ups that misled the search, as well as the box that the operator marked."""
         denied = [
             look
-            for look in self.looks(model)
+            for look in self._shown(model)
             if look.match > _HARD_MATCH and (box is None or same_thing(look.box, box))
         ]
         if box is not None:
@@ -77,10 +77,14 @@ class Lesson:
         return model.extended(self._negatives(denied, by_operator=True), self.capacity)
 
     def _best_place(self, model: Model) -> Box:
-        looks = self.looks(model)
+        looks = self._shown(model)
         if not looks or looks[0].match < LEAST_MATCH:
             raise ClickbaitError("nothing in that frame looks like the target yet; click on it instead")
         return looks[0].box
+
+    def _shown(self, model: Model) -> List[Look]:
+        """What the operator's word is about."""
+        return self.search(model).looks if model.knows_target else []
 
     def _match(self, model: Model, box: Box) -> float:
         return look_at(self.view, model, [spot_of(box)])[0].match
@@ -94,14 +98,17 @@ class Lesson:
         turns = self.number * _GOLDEN_TURN + np.arange(ground_spots) / ground_spots
         places = box.x + 1j * box.y + 1.5 * max(box.w, box.h) * np.exp(2j * np.pi * turns)
         ground = [
-            (at.real, at.imag, box.size_px) for at in places.tolist() if 0 < at.real < width and 0 < at.imag < height
+            Spot(at.real, at.imag, box.size_px)
+            for at in places.tolist()
+            if 0 < at.real < width and 0 < at.imag < height
         ]
-        looks = self.looks(model) + look_at(self.view, model, ground)
+        looks = self.search(model).as_filmed + look_at(self.view, model, ground)
         return self._negatives(false_peaks(looks, box), by_operator=False)
 
     def _positives(self, box: Box, sizes: Sequence[int], match: float, by_operator: bool) -> Examples:
         descriptors, columns = vary(self.view, box, sizes, np.random.default_rng([self.seed, self.number]))
-        return self._examples(descriptors, [match] * len(sizes), by_operator, **columns)
+        light = np.array([self.view.light] * len(sizes))
+        return self._examples(descriptors, [match] * len(sizes), by_operator, light=light, **columns)
 
     def _negatives(self, looks: Sequence[Look], by_operator: bool) -> Examples:
         descriptors = self.view.describe([look.spot for look in looks]) if looks else self.view.prior.strangers[:0]

@@ -11,6 +11,7 @@ import numpy as np
 
 from clickbait.learning.instant.closeups import COLOUR_BINS
 from clickbait.learning.instant.examples import Examples, survivors
+from clickbait.learning.instant.light import is_telling
 from clickbait.learning.instant.prior import Prior
 from clickbait.learning.instant.scene import SIZES_PX
 
@@ -58,6 +59,12 @@ class Model:
     @cached_property
     def was_followed(self) -> bool:
         return not self.examples.by_operator[self._positives].all()
+
+    @cached_property
+    def lights(self) -> np.ndarray:
+        """Those that the target has been seen in."""
+        lights = self.examples.light[self._positives]
+        return lights[is_telling(lights)]
 
     def judge(self, vectors: np.ndarray) -> np.ndarray:
         """About 1 for the target as it has been seen, and about 0 for all else."""

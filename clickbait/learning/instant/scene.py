@@ -1,12 +1,13 @@
 """One frame as the trunk sees it, and the first stage of the search: a matched filter for each size of target."""
 
-from typing import List, Optional, Tuple
+from typing import List, NamedTuple, Optional, Tuple
 
 import cv2
 import numpy as np
 
 from clickbait.frames import Image
 from clickbait.learning.instant.crops import Pyramid
+from clickbait.learning.instant.light import Relighting
 from clickbait.learning.instant.maps import CELL_PX, Maps
 from clickbait.learning.instant.prior import Prior
 from clickbait.networks.runtime import Trunk
@@ -23,7 +24,16 @@ _PEAK_WINDOW = np.ones((3, 3), np.uint8)
 _PEAKS = 24
 
 
-Spot = Tuple[float, float, float]  # x, y and the size of the thing there
+class Spot(NamedTuple):
+    """Where a close-up is taken, and in what light."""
+
+    x: float
+    y: float
+    size_px: float  # of the thing there
+    relighting: Optional[Relighting] = None
+
+    def lit_by(self, relighting: Optional[Relighting]) -> "Spot":
+        return Spot(self.x, self.y, self.size_px, relighting)
 
 
 class Scene:
@@ -124,4 +134,4 @@ def _apart(peaks: np.ndarray) -> List[Spot]:
     across_px, down_px = np.abs(spots.T[:2, :, None] - spots.T[:2, None])
     near = np.maximum(across_px, down_px) < 0.4 * np.minimum.outer(sizes_px, sizes_px)
     alike = np.abs(np.log(sizes_px[:, None] / sizes_px)) < 0.5
-    return [(x, y, size_px) for x, y, size_px in spots[~np.tril(near & alike, -1).any(axis=1)].tolist()]
+    return [Spot(*row) for row in spots[~np.tril(near & alike, -1).any(axis=1)].tolist()]

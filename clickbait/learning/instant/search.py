@@ -1,14 +1,15 @@
 """The second stage of the search: the first stage's peaks are looked at closely, until they stop being promising."""
 
 import math
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 from typing import List, Sequence, Tuple
 
 import numpy as np
 
 from clickbait.learning.base import Evidence
 from clickbait.learning.instant.closeups import CONTEXT
+from clickbait.learning.instant.light import relighting_towards
 from clickbait.learning.instant.model import Model
 from clickbait.learning.instant.scene import Spot
 from clickbait.learning.instant.view import View
@@ -17,6 +18,8 @@ from clickbait.records import Box, Point
 _PATIENCE = 3  # peaks in a row that come to nothing
 _PROMISING = 0.5  # of the threshold
 _LEAST_COLOUR_LIKENESS = 0.42
+_LEAST_GAIN_BY_RELIGHTING = 0.05  # in colour likeness
+_RELIT_SHARE = 0.9  # of a match: a second chance would otherwise bring more false alarms
 _SOFTNESS = 0.12  # of the judge's answer, for each unit of log-odds
 _SENSITIVITY_RANGE = 0.6
 _ROUGH_HEAT = 0.4  # the most that a place may glow without a close look
@@ -33,7 +36,8 @@ class Look:
 @dataclass(frozen=True, eq=False)
 class Search:
     rough: np.ndarray
-    looks: List[Look]  # best first
+    as_filmed: List[Look]  # best first. Only these steer a track and its lessons, since relighting is a guess
+    looks: List[Look]  # with the relit ones
 
 
 class _Hunt:
@@ -57,17 +61,42 @@ class _Hunt:
         return [spot for spot, like in zip(spots, likenesses) if like > _LEAST_COLOUR_LIKENESS or spot == self.spots[0]]
 
 
+class _RelitHunt(_Hunt):
+    """The same peaks in the light that the target was learned in, if this frame's is another."""
+
+    def __init__(self, view: View, model: Model, spots: List[Spot]) -> None:
+        relighting = relighting_towards(model.lights, view.light)
+        super().__init__(model, [spot.lit_by(relighting) for spot in spots] if relighting else [])
+
+    def worth_the_trunk(self, view: View, spots: List[Spot]) -> List[Spot]:
+        if not spots:
+            return []
+        both = view.colours([*spots, *(spot.lit_by(None) for spot in spots)])
+        relit, as_filmed = self.model.colour_likeness(both).reshape(2, -1)
+        return list(compress(spots, relit > np.maximum(as_filmed + _LEAST_GAIN_BY_RELIGHTING, _LEAST_COLOUR_LIKENESS)))
+
+
 def search(view: View, models: Sequence[Model], scale: float) -> List[Search]:
     """The targets go in step, so that their close-ups share the trunk's passes. None changes another's result."""
     roughs, spots = zip(*view.scene(scale).search(np.stack([model.templates for model in models])))
-    hunts = list(map(_Hunt, models, spots))
+    plain = list(map(_Hunt, models, spots))
+    relit = [_RelitHunt(view, model, own) for model, own in zip(models, spots)]
+    hunts = [*plain, *relit]
     while any(wanted := [hunt.next_spots() for hunt in hunts]):
         view.colours(list(chain(*wanted)))
         wanted = [hunt.worth_the_trunk(view, own) for hunt, own in zip(hunts, wanted)]
         view.vectors(list(chain(*wanted)))
         for hunt, own in zip(hunts, wanted):
             hunt.looks += look_at(view, hunt.model, own)
-    return [Search(rough, sorted(hunt.looks, key=lambda look: -look.match)) for rough, hunt in zip(roughs, hunts)]
+    guesses = [[replace(look, match=_RELIT_SHARE * look.match) for look in hunt.looks] for hunt in relit]
+    return [
+        Search(rough, _best_first(hunt.looks), _best_first(hunt.looks + guessed))
+        for rough, hunt, guessed in zip(roughs, plain, guesses)
+    ]
+
+
+def _best_first(looks: List[Look]) -> List[Look]:
+    return sorted(looks, key=lambda look: -look.match)
 
 
 def look_at(view: View, model: Model, spots: Sequence[Spot]) -> List[Look]:
@@ -77,8 +106,8 @@ def look_at(view: View, model: Model, spots: Sequence[Spot]) -> List[Look]:
     height, width = view.image.shape[:2]
     looks = []
     for spot, match, placement in zip(spots, model.judge(vectors).tolist(), model.place(vectors).tolist()):
-        side_px = CONTEXT * spot[2]
-        x, y = spot[0] + placement[0] * side_px, spot[1] + placement[1] * side_px
+        side_px = CONTEXT * spot.size_px
+        x, y = spot.x + placement[0] * side_px, spot.y + placement[1] * side_px
         w, h = math.exp(placement[2]) * side_px, math.exp(placement[3]) * side_px
         box = Box(min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0), min(w, width), min(h, height))
         looks.append(Look(spot, box, match))

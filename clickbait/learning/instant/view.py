@@ -5,30 +5,30 @@ from collections import deque
 from functools import partial
 from typing import Any, Deque, Dict, List, Optional, Sequence
 
-import cv2
 import numpy as np
 
 from clickbait.frames import Image
 from clickbait.learning.instant.closeups import CLOSE_UP_PX, CONTEXT, colours, features
 from clickbait.learning.instant.crops import Pyramid
+from clickbait.learning.instant.light import brightened, light_of
 from clickbait.learning.instant.prior import Prior
 from clickbait.learning.instant.scene import Scene, Spot
 from clickbait.networks.runtime import Trunk
 from clickbait.records import Box
 
-_LEAST_HIGHLIGHT, _MOST_GAIN = 110, 6.0
 _MOST_AHEAD, _MOST_RECENT = 4, 8
 _RECENT_BYTES = 24_000_000  # of frames
 
 
 def spot_of(box: Box) -> Spot:
-    return box.x, box.y, box.size_px
+    return Spot(box.x, box.y, box.size_px)
 
 
 class View:
     def __init__(self, trunk: Trunk, prior: Prior, image: Image) -> None:
         self.trunk, self.prior, self.image = trunk, prior, image
-        self.pyramid = Pyramid(_brightened(image))
+        seen = brightened(image)
+        self.pyramid, self.light = Pyramid(seen), light_of(seen)
         self.searches: Dict[str, Any] = {}  # by target: the model that searched, and what it found
         self._scene: Optional[Scene] = None
         self._close_ups: Dict[Spot, Image] = {}
@@ -42,15 +42,16 @@ class View:
         return self._scene
 
     def close_up(self, spot: Spot) -> Image:
-        x, y, size_px = spot
-        return self.pyramid.cut(x, y, CONTEXT * size_px, CLOSE_UP_PX)
+        if spot.relighting is not None:
+            return spot.relighting.of(self.close_up(spot.lit_by(None)))
+        if spot not in self._close_ups:
+            self._close_ups[spot] = self.pyramid.cut(spot.x, spot.y, CONTEXT * spot.size_px, CLOSE_UP_PX)
+        return self._close_ups[spot]
 
     def colours(self, spots: Sequence[Spot]) -> np.ndarray:
         new = [spot for spot in spots if spot not in self._colours]
         if new:
-            close_ups = np.array([self.close_up(spot) for spot in new])
-            self._close_ups.update(zip(new, close_ups))
-            self._colours.update(zip(new, colours(close_ups)))
+            self._colours.update(zip(new, colours(np.array([self.close_up(spot) for spot in new]))))
         return np.array([self._colours[spot] for spot in spots])
 
     def describe(self, spots: Sequence[Spot]) -> np.ndarray:
@@ -65,10 +66,8 @@ class View:
     def _study(self, spots: Sequence[Spot]) -> None:
         new = [spot for spot in spots if spot not in self._vectors]
         if new:
-            histograms = self.colours(new)
-            descriptors = np.hstack(
-                [features(self.trunk, np.array([self._close_ups[spot] for spot in new])), histograms]
-            )
+            close_ups = np.array([self.close_up(spot) for spot in new])
+            descriptors = np.hstack([features(self.trunk, close_ups), self.colours(new)])
             self._descriptors.update(zip(new, descriptors))
             self._vectors.update(zip(new, self.prior.embed(descriptors)))
 
@@ -104,14 +103,3 @@ class Views:
         with self._lock:
             self._recent = [*self._recent, view][-min(max(_RECENT_BYTES // image.nbytes, least), _MOST_RECENT) :]
         return view
-
-
-def _brightened(image: Image) -> Image:
-    """The trunk was trained in daylight, so dusk and night are turned up to it."""
-    sample = cv2.resize(image, (32, 18), interpolation=cv2.INTER_NEAREST).max(axis=2)
-    highlight = max(1, int(np.sort(sample, axis=None)[-sample.size // 20]))
-    return (
-        cv2.convertScaleAbs(image, alpha=min(_MOST_GAIN, _LEAST_HIGHLIGHT / highlight))
-        if highlight < _LEAST_HIGHLIGHT
-        else image
-    )
