@@ -47,6 +47,8 @@ CALLS = [
     Call("PATCH /contacts/{contact_id}", {"note": "by the creek"}),
     Call("POST /frames/{frame_id}/hold"),
     Call("POST /photos", FULL_JPEG),
+    Call("GET /photos"),
+    Call("DELETE /photos/{frame_id}"),
     Call("POST /targets?name=dog", _TARGET_FILE),
     Call("GET /targets"),
     Call("GET /targets/{saved_id}/file"),
@@ -66,8 +68,9 @@ def timings_s(station: Clients, call: Call, frames: int, doomed_ids: list[str]) 
     """One for each of the flights that may be deleted. The client is the barest there is, so as to add little."""
     method, path = call.route.split()
     path, _, export = path.partition("#")
-    ids = {"vehicle_id": "v1", "contact_id": "c1", "frame_id": "f-1", "name": export, "z": 0, "x": 0, "y": 0}
+    ids = {"vehicle_id": "v1", "contact_id": "c1", "name": export, "z": 0, "x": 0, "y": 0}
     saved_ids = [saved["id"] for saved in station.get("/targets")]
+    photo_ids = [photo["frame_id"] for photo in station.get("/photos")["photos"]]
     body = json.dumps(call.body) if isinstance(call.body, dict) else call.body
     headers = station.headers | ({"Content-Type": "application/json"} if isinstance(body, str) else {})
     connection = http.client.HTTPConnection("127.0.0.1", station.port)
@@ -75,6 +78,7 @@ def timings_s(station: Clients, call: Call, frames: int, doomed_ids: list[str]) 
         url = "/api" + path.format(
             at=START_AT + frames / FRAMES_PER_S / 3,
             flight_id=doomed_id if method == "DELETE" else "f",
+            frame_id=photo_ids[turn] if path.startswith("/photos/") else "f-1",
             saved_id=saved_ids[turn] if "saved_id" in path else None,
             **ids,
         )
