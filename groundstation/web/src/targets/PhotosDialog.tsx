@@ -19,7 +19,7 @@ import { TargetPicker } from "./TargetPicker";
 const KINDS = "image/jpeg,image/png,image/webp,image/avif,image/tiff,image/bmp,image/heic,image/heif,.heic,.heif";
 const WARNING =
   "The photo is deleted from the station for good. " +
-  "An aircraft keeps what it learned from it, and a target may hold a copy until it is deleted too.";
+  "An aircraft that learned from it keeps what it learned and its own copy, as may a saved target.";
 
 const nameOf = (photo: Frame) => `Photo added ${dayAndMinute(photo.captured_at)}`;
 
