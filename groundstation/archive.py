@@ -3,16 +3,13 @@
 import asyncio
 from collections import OrderedDict
 
-from msgspec.structs import replace
-
 from clickbait.protocol import Picture
 from groundstation import limits, pictures
 from groundstation.errors import NotFoundError
 from groundstation.recorder import Recorder
 from groundstation.records import Frame, Images, Shot
 from groundstation.store import Store, flights
-from groundstation.store.database import Change, Put
-from groundstation.store.tables import KEPT_FRAMES, KEPT_IMAGES
+from groundstation.store.database import Change
 
 # Long enough for a click on a slow browser, whether or not the recorder has kept up.
 _RECENT_FRAMES = 2000
@@ -78,7 +75,8 @@ class Archive:
 
     def keeping(self, shot: Shot) -> list[Change]:
         """The changes that keep this copy, unless one is kept already."""
-        return [*self._recorder.waiting_rows(), *([] if shot.frame.kept else _puts(shot, overwrite=False))]
+        rows = [] if shot.frame.kept else flights.rows_keeping(shot, overwrite=False)
+        return [*self._recorder.waiting_rows(), *rows]
 
     async def keep_picture(self, picture: Picture, vehicle_id: str, present: bool = False) -> None:
         """Durably keep an aircraft's picture, unless a sharper one is kept."""
@@ -94,14 +92,10 @@ class Archive:
                 jpeg = images.jpeg
             unseen = Frame.of(picture.info, vehicle_id=vehicle_id, present=present)
             shot = Shot(frame or unseen, Images(frame_id, jpeg, images.heat_png if images else None))
-            await self._store.write([*self._recorder.waiting_rows(), *_puts(shot, overwrite=True)])
+            await self._store.write([*self._recorder.waiting_rows(), *flights.rows_keeping(shot, overwrite=True)])
         if frame is None:
             self._recorder.note_frame(unseen)
 
     def _in_memory(self, frame_id: str) -> Shot | None:
         newest = (shot for shot in self._newest.values() if shot.frame.frame_id == frame_id)
         return self._recent.get(frame_id) or self._held.get(frame_id) or next(newest, None)
-
-
-def _puts(shot: Shot, overwrite: bool) -> list[Change]:
-    return [Put(KEPT_IMAGES, shot.images, overwrite), Put(KEPT_FRAMES, replace(shot.frame, kept=True), overwrite)]

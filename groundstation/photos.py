@@ -10,8 +10,8 @@ from groundstation import pictures
 from groundstation.errors import ConflictError, NotFoundError
 from groundstation.fleet import Fleet
 from groundstation.orders import Orders
-from groundstation.records import Frame, Images
-from groundstation.store import Store
+from groundstation.records import Frame, Images, Shot
+from groundstation.store import Store, flights
 from groundstation.store.database import Delete, Put
 from groundstation.store.tables import KEPT_FRAMES, KEPT_IMAGES
 
@@ -29,7 +29,7 @@ class Photos:
         async with self._decoding:
             jpeg, width, height = await asyncio.to_thread(pictures.upright_photo, data)
         frame = Frame(f"photo-{uuid.uuid4().hex}", _FLIGHT_ID, 0, time.time(), width, height, kept=True)
-        await self._store.write([Put(KEPT_IMAGES, Images(frame.frame_id, jpeg)), Put(KEPT_FRAMES, frame)])
+        await self._store.write(flights.rows_keeping(Shot(frame, Images(frame.frame_id, jpeg)), overwrite=False))
         return frame
 
     async def page(self, cursor: str | None, limit: int) -> list[Frame]:
@@ -44,7 +44,7 @@ class Photos:
         for aircraft in () if force else self._fleet.all():
             if any(order.frame_id == frame_id for order in await self._orders.waiting(aircraft.id)):
                 raise ConflictError(f"{aircraft.vehicle.name} has yet to learn clicks that need this photo")
+        unlisted = replace(frame, flight_id=_DELETED_FLIGHT_ID)
         # The picture goes first, so a deletion that a crash cut short leaves the photo listed.
-        await self._store.write([Delete(KEPT_IMAGES, {"frame_id": frame_id})])
-        await self._store.write([Put(KEPT_FRAMES, replace(frame, flight_id=_DELETED_FLIGHT_ID))])
+        await self._store.write([Delete(KEPT_IMAGES, {"frame_id": frame_id}), Put(KEPT_FRAMES, unlisted)])
         await self._store.shrink()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from groundstation.records import Flight, Frame, Images
+from groundstation.records import Flight, Frame, Images, Shot
 from groundstation.store import Store
 from groundstation.store.database import Between, Delete, Put
 from groundstation.store.spans import LENGTHS_S, merged, spans_of
@@ -20,6 +20,10 @@ async def rows_adding(store: Store, frames: Sequence[Frame]) -> list[Put]:
     totals = merged([*await store.find(SPANS, key=[span.key for span in added]), *added])
     rows = [Put(FRAMES, frame, replace=frame.result is not None) for frame in by_id.values()]
     return [*rows, *(Put(SPANS, span) for span in totals)]
+
+
+def rows_keeping(shot: Shot, overwrite: bool) -> list[Put]:
+    return [Put(KEPT_IMAGES, shot.images, overwrite), Put(KEPT_FRAMES, replace(shot.frame, kept=True), overwrite)]
 
 
 async def add_previews(store: Store, previews: Sequence[Images], budget_bytes: int) -> None:
