@@ -42,10 +42,12 @@ class View:
         return self._scene
 
     def close_up(self, spot: Spot) -> Image:
-        if spot.relighting is not None:
-            return spot.relighting.of(self.close_up(spot.lit_by(None)))
         if spot not in self._close_ups:
-            self._close_ups[spot] = self.pyramid.cut(spot.x, spot.y, CONTEXT * spot.size_px, CLOSE_UP_PX)
+            self._close_ups[spot] = (
+                spot.relighting.of(self.close_up(spot.lit_by(None)))
+                if spot.relighting
+                else self.pyramid.cut(spot.x, spot.y, CONTEXT * spot.size_px, CLOSE_UP_PX)
+            )
         return self._close_ups[spot]
 
     def colours(self, spots: Sequence[Spot]) -> np.ndarray:
